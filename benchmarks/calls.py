@@ -1,6 +1,7 @@
 """The host cost of each small call on an NVIDIA GPU: from C, through our two APIs and through the peers."""
 
 import ctypes
+import threading
 import time
 from collections.abc import Iterator
 
@@ -43,7 +44,9 @@ class Calls:
         yield self._compare_launches("launch on torch tensors", self._tensor_launches(), 1, calls=300)
         graphs = self._graphs()
         yield self._compare_launches("queue a graph", graphs, GRAPH_KERNELS, calls=100)
-        finished = {name: timer and self._until_done(timer) for name, timer in graphs.items()}
+        finished: Timers = {
+            name: self._until_done(timer) for name in (FLOOR, CORE, OURS) if (timer := graphs[name])
+        }
         yield self._compare("replay a graph, to its end", finished, calls=10)
         yield self._compare("current context", self._contexts(), calls=5000)
         yield self._compare("describe a pointer", self._pointers(), calls=2000)
@@ -65,6 +68,28 @@ class Calls:
 
     def _native(self, job: str, function: str) -> Timers:
         return {FLOOR: self.floor.timer(function), CORE: self.core.timer("time_job", CORE_JOBS.index(job))}
+
+    def _floors(self, function: str) -> Timers:
+        """The bare call, then with what no safe layer can leave out."""
+        names = (FLOOR, f"{FLOOR}, context checked", f"{FLOOR}, and GIL released")
+        return {name: self.floor.timer(function, duties) for duties, name in enumerate(names)}
+
+    def _beside_a_thread(self, timer: Timer) -> Timer:
+        """Short calls give up the GIL only if there is another thread."""
+
+        def run(calls: int) -> float:
+            done = threading.Event()
+            idle = threading.Thread(target=done.wait)
+            idle.start()
+            taken = timer(calls)
+            done.set()
+            idle.join()
+            return taken
+
+        return run
+
+    def _ours(self, timer: Timer) -> Timers:
+        return {OURS: timer, f"{OURS}, beside a thread": self._beside_a_thread(timer)}
 
     def _until_done(self, timer: Timer) -> Timer:
         def run(calls: int) -> float:
@@ -129,7 +154,8 @@ class Calls:
             f"kernel[grid, block](y, x, 2.0, {COUNT})", kernel=self.kernel, grid=GRID, block=BLOCK, y=y, x=x
         )
         return {
-            **self._native("launch", "time_launch"),
+            **self._floors("time_launch"),
+            CORE: self.core.timer("time_job", CORE_JOBS.index("launch")),
             OURS: kept,
             f"{OURS}, written out": written,
             f"{OURS}, no context current": self._with_no_context(kept),
@@ -140,7 +166,7 @@ class Calls:
         }
 
     def _tensor_launches(self) -> Timers:
-        floor: Timers = {FLOOR: self.floor.timer("time_launch")}
+        floor: Timers = {FLOOR: self.floor.timer("time_launch", 0)}
         if not self.torch:
             return {**floor, OURS: None}
         y, x = self.torch.from_dlpack(self.y), self.torch.from_dlpack(self.x)
@@ -161,7 +187,7 @@ class Calls:
             for _ in range(GRAPH_KERNELS):
                 self.kernel[GRID, BLOCK, stream](self.y, self.x, 2.0, COUNT)
         return {
-            FLOOR: self.floor.timer("time_graph"),
+            **self._floors("time_graph"),
             CORE: self.core.timer("time_graph"),
             OURS: statement("graph.launch(stream)", graph=graph, stream=stream),
         }
@@ -197,7 +223,7 @@ class Calls:
         torch = self.torch
         return {
             **self._native("allocate and free", "time_allocate"),
-            OURS: statement("empty(1024, dtype)", empty=oro.empty, dtype=np.float32),
+            **self._ours(statement("empty(1024, dtype)", empty=oro.empty, dtype=np.float32)),
             "cuda.core, untyped": self.cuda_core
             and statement(
                 "allocate(4096, stream=on)", allocate=self.device.allocate, on=self.device.default_stream
@@ -216,7 +242,10 @@ class Calls:
         def record(stream: object, event: object, code: str = "stream.record(event)") -> Timer:
             return statement(code, stream=stream, event=event)
 
-        timers = {**self._native("record an event", "time_record"), OURS: record(oro.Stream(), oro.Event())}
+        timers = {
+            **self._native("record an event", "time_record"),
+            **self._ours(record(oro.Stream(), oro.Event())),
+        }
         timers |= dict.fromkeys(("cuda.core", "CuPy", "torch"))
         if self.cuda_core:
             stream = self.device.create_stream()

@@ -61,9 +61,13 @@ def _growth(core: Library) -> Iterator[Result]:
 
     enough_cores = len(os.sched_getaffinity(0)) >= THREADS
     for job, name in enumerate(CORE_JOBS):
-        many = core.timer("time_job_on_threads", job, THREADS) if enough_cores else None
-        timers = {"1": core.timer("time_job_on_threads", job, 1), str(THREADS): many}
-        yield compare(f"threads: {name}", timers, calls=100_000, rounds=21)
+        timers: dict[str, Timer | None] = {"1": core.timer("time_job_on_threads", job, 1)}
+        for contender, function in (
+            (str(THREADS), "time_job_on_threads"),
+            ("1, on a busy machine", "time_job_beside_load"),
+        ):
+            timers[contender] = core.timer(function, job, THREADS) if enough_cores else None
+        yield compare(f"threads: {name}", timers, calls=100_000, rounds=61)
 
 
 def run() -> Iterator[Result]:

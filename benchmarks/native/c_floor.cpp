@@ -42,6 +42,16 @@ class Function {
   void* address_;
 };
 
+struct ContextCheck {
+  void operator()() const {
+    Handle context = nullptr;
+    std::uint64_t id = 0;
+    current(&context);
+    identify(context, &id);
+  }
+  Function current{"cuCtxGetCurrent"}, identify{"cuCtxGetId"};
+};
+
 constexpr Handle none = nullptr;
 Handle function, stream, event, graph, pool;
 
@@ -60,6 +70,34 @@ template <class Call>
 double checked(long calls, Call&& call) {
   const double taken = nanoseconds_per_call(calls, call);
   return failures == 0 ? taken : -1;
+}
+
+template <class Signature>
+Signature* python_function(const char* name) {
+  return reinterpret_cast<Signature*>(dlsym(RTLD_DEFAULT, name));
+}
+
+/// Level 1 also asks for the context and its id, as any layer must that notices a reset. Level 2 also gives
+/// up the GIL and takes it back, as any must that may block.
+template <class Call>
+double with_duties(long calls, int level, Call&& call) {
+  if (level == 0) return checked(calls, call);
+  const ContextCheck check;
+  const auto after_check = [&] {
+    check();
+    call();
+  };
+  if (level == 1) return checked(calls, after_check);
+  const auto release = python_function<void*()>("PyEval_SaveThread");
+  const auto take = python_function<void(void*)>("PyEval_RestoreThread");
+  const int state = python_function<int()>("PyGILState_Ensure")();
+  const double taken = checked(calls, [&] {
+    void* thread = release();
+    after_check();
+    take(thread);
+  });
+  python_function<void(int)>("PyGILState_Release")(state);
+  return taken;
 }
 
 }  // namespace
@@ -83,20 +121,12 @@ int prepare(Address y, Address x, Handle from_pool) {
   return failures;
 }
 
-double time_launch(long calls) {
+double time_launch(long calls, int duties) {
   const Function launch_kernel("cuLaunchKernel");
-  return checked(calls, [&] { launch(launch_kernel, none); });
+  return with_duties(calls, duties, [&] { launch(launch_kernel, none); });
 }
 
-double time_current_context(long calls) {
-  const Function current("cuCtxGetCurrent"), identify("cuCtxGetId");
-  Handle context = nullptr;
-  std::uint64_t id = 0;
-  return checked(calls, [&] {
-    current(&context);
-    identify(context, &id);
-  });
-}
+double time_current_context(long calls) { return checked(calls, ContextCheck()); }
 
 double time_pointer(long calls) {
   const Function describe("cuPointerGetAttributes");
@@ -122,9 +152,9 @@ double time_record(long calls) {
   return checked(calls, [&] { record(event, stream); });
 }
 
-double time_graph(long calls) {
+double time_graph(long calls, int duties) {
   const Function replay("cuGraphLaunch");
-  return checked(calls, [&] { replay(graph, stream); });
+  return with_duties(calls, duties, [&] { replay(graph, stream); });
 }
 
 double time_copy(long calls, bool up, Address device, Address host, std::size_t size) {
