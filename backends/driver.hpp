@@ -54,6 +54,8 @@ struct Traits {
   std::uint64_t max_threads_per_dimension = UINT64_MAX;
   /// A pool gives a block again to the stream that allocated it, without waiting for a free on another.
   bool pool_reuses_early = false;
+  /// The host sees the result of `write_word` sooner than a wait for the stream returns.
+  bool signals_sooner = false;
 };
 
 struct DeviceDescription {
@@ -263,6 +265,10 @@ class Driver {
   /// These two use the default stream, and return when the host memory may be reused or read.
   virtual Status upload(Address device, Address host, std::size_t size) = 0;
   virtual Status download(Address host, Address device, std::size_t size) = 0;
+  /// Writes to a device address once the stream's earlier writes can be seen. See `Traits::signals_sooner`.
+  virtual Status write_word(Address /*address*/, std::uint32_t /*value*/, Handle /*stream*/) {
+    return {code::not_supported, "write_word"};
+  }
 
   // Textures.
   virtual Status create_array(const ArrayDescription& description, Handle& out) = 0;

@@ -122,6 +122,7 @@
   X(copy, required, int(Address, Address, size_t, Handle), cuMemcpyAsync, 4000)                          \
   X(upload, required, int(Address, Address, size_t), cuMemcpyHtoD, 3020)                                 \
   X(download, required, int(Address, Address, size_t), cuMemcpyDtoH, 3020)                               \
+  X(write_word, required, int(Handle, Address, uint32_t, unsigned), cuStreamWriteValue32, 11070)         \
   X(copy_3d, required, int(const Copy3D*, Handle), cuMemcpy3DAsync, 3020)                                \
   X(copy_peer, required, int(Address, Handle, Address, Handle, size_t, Handle), cuMemcpyPeerAsync, 4000) \
   X(stream_context, required, int(Handle, Handle*), cuStreamGetCtx, 9020)                                \

@@ -13,7 +13,11 @@ class CudaDriver final : public gpu::CommonDriver {
  public:
   CudaDriver(const gpu::Binding& binding, const OwnApi& own) : CommonDriver(binding), own_(own) {}
 
-  Traits traits() const override { return {}; }
+  Traits traits() const override {
+    Traits traits;
+    traits.signals_sooner = true;
+    return traits;
+  }
   std::string version() const override { return version_text(encoded_version()); }
   std::string error_name(int code) const override;
   std::string error_text(int code) const override;
@@ -51,6 +55,11 @@ class CudaDriver final : public gpu::CommonDriver {
   }
   Status download(Address host, Address device, std::size_t size) override {
     return own_.download(host, device, size);
+  }
+
+  Status write_word(Address address, std::uint32_t value, Handle stream) override {
+    constexpr unsigned with_memory_barrier = 0;
+    return own_.write_word(stream, address, value, with_memory_barrier);
   }
 
   Status stream_context(Handle stream, Handle& out) override { return own_.stream_context(stream, &out); }

@@ -1,6 +1,6 @@
 #include "arrays.hpp"
 
-#include "dtypes.hpp"
+#include "numpy.hpp"
 
 namespace oro::python {
 namespace {

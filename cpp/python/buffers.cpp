@@ -2,6 +2,7 @@
 #include "arrays.hpp"
 #include "dtypes.hpp"
 #include "numbers.hpp"
+#include "numpy.hpp"
 #include "sharing.hpp"
 
 namespace oro::python {
@@ -79,13 +80,6 @@ std::string element_bytes(py::handle value, DType dtype) {
   if (element.attr("size").cast<int>() != 1)
     throw py::value_error("a fill takes one element; for more use copy");
   return element.attr("tobytes")().cast<std::string>();
-}
-
-py::object to_numpy(const Buffer& buffer) {
-  py::object array = new_numpy(buffer.shape(), buffer.dtype());
-  const Buffer host = view_of_numpy(array);
-  unlocked([&] { copy(host, buffer); });
-  return array;
 }
 
 py::object as_numpy(const Buffer& buffer, py::handle dtype, py::handle copy) {
@@ -185,7 +179,7 @@ void bind_operations(ClassBase& type) {
           },
           py::arg("value"), stream)
       .def("numpy", "Its contents as a new array, once the work that this library queued on it has run.",
-           to_numpy)
+           copy_to_numpy<const Buffer>)
       .def(
           "synchronize", "Waits for the work that this library queued on its memory.",
           [](const Buffer& self) { self.synchronize(); }, NoGil())

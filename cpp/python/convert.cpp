@@ -6,9 +6,7 @@ namespace {
 py::int_ to_index(py::handle value, const char* what) {
   if (PyBool_Check(value.ptr()) || !PyIndex_Check(value.ptr()))
     refuse_type(std::string("an integer for ") + what, value);
-  PyObject* index = PyNumber_Index(value.ptr());
-  if (!index) throw py::error_already_set();
-  return py::reinterpret_steal<py::int_>(index);
+  return checked<py::int_>(PyNumber_Index(value.ptr()));
 }
 
 [[noreturn]] void refuse_magnitude(const char* what) {

@@ -60,6 +60,14 @@ py::object from_enum(Enum value) {
 /// `from_enum`, with no call into Python.
 py::object from_kind(MemoryKind kind);
 
+/// The method of pools and of virtual memory.
+template <class Memory>
+void set_access(Memory& memory, py::handle device, py::handle given) {
+  const Device& whose = to_required_device(device);
+  const auto access = to_enum<Access>(given, "access");
+  unlocked([&] { memory.set_access(whose, access); });
+}
+
 /// The arguments of a C-API entry point, by position or by keyword. Those not given are null.
 struct Signature {
   const char* function;

@@ -1,6 +1,6 @@
 // Giving buffers through `__dlpack__`.
 #include "arrays.hpp"
-#include "dtypes.hpp"
+#include "numpy.hpp"
 
 namespace oro::python {
 namespace {
@@ -82,14 +82,13 @@ struct Export {
   }
 
   static py::object into_capsule(std::unique_ptr<Export> exported) {
-    PyObject* capsule = PyCapsule_New(&exported->managed, Managed::name, [](PyObject* self) {
+    py::object capsule = checked(PyCapsule_New(&exported->managed, Managed::name, [](PyObject* self) {
       if (!PyCapsule_IsValid(self, Managed::name)) return;
       auto* never_taken = static_cast<Managed*>(PyCapsule_GetPointer(self, Managed::name));
       never_taken->deleter(never_taken);
-    });
-    if (!capsule) throw py::error_already_set();
+    }));
     static_cast<void>(exported.release());  // NOLINT(bugprone-unused-return-value): the capsule has it.
-    return py::reinterpret_steal<py::object>(capsule);
+    return capsule;
   }
 
   Buffer buffer;

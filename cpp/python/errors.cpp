@@ -61,9 +61,7 @@ void translate(std::exception_ptr thrown) {
 }  // namespace
 
 py::str lenient_str(const std::string& text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace");
-  if (!decoded) throw py::error_already_set();
-  return py::reinterpret_steal<py::str>(decoded);
+  return checked<py::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 PyObject* backend_warning() { return classes.backend_warning.ptr(); }
@@ -79,11 +77,10 @@ void raise_current_exception() noexcept {
 void bind_errors(py::module_& module) {
   const auto define = [&](const std::string& name, const py::tuple& bases, const char* doc,
                           const py::dict& defaults = {}) {
-    PyObject* type =
-        PyErr_NewExceptionWithDoc(("orochi_py." + name).c_str(), doc, bases.ptr(), defaults.ptr());
-    if (!type) throw py::error_already_set();
+    py::object type =
+        checked(PyErr_NewExceptionWithDoc(("orochi_py." + name).c_str(), doc, bases.ptr(), defaults.ptr()));
     module.attr(name.c_str()) = type;
-    return py::handle(type);
+    return type.release();
   };
   const auto of = [](auto... bases) { return py::make_tuple(py::handle(bases)...); };
   Classes& c = classes;

@@ -26,6 +26,13 @@ PyObject* guarded(Body&& body) noexcept {
   }
 }
 
+/// Takes the new reference that a C-API call gave, or throws the exception that it set.
+template <class T = py::object>
+T checked(PyObject* made) {
+  if (!made) throw py::error_already_set();
+  return py::reinterpret_steal<T>(made);
+}
+
 /// Text that may hold any bytes, such as a compiler's log or a path.
 py::str lenient_str(const std::string& text);
 

@@ -56,6 +56,11 @@ bool holds_gil() {
   stay->next_spare = std::exchange(spare_stays, stay);
 }
 
+void* before_blocking(host::Wait wait) {
+  if (!holds_gil() || (wait == host::Wait::behind_others && is_alone())) return nullptr;
+  return release_gil();
+}
+
 bool is_any_thread_in_core() {
   const Stay* stay = all_stays;
   while (stay && !stay->in_core) stay = stay->next;
@@ -120,7 +125,7 @@ Owner keep_alive(py::handle object) {
 }
 
 void join_interpreter() {
-  static constexpr host::Hooks hooks{warn, [] { return holds_gil() ? release_gil() : nullptr; }, take_gil};
+  static constexpr host::Hooks hooks{warn, before_blocking, take_gil};
   host::install(hooks);
   // A forked child inherits the counts, but not the threads.
   pthread_atfork(nullptr, nullptr, forget_other_threads);

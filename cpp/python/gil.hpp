@@ -33,11 +33,17 @@ auto unlocked(Call&& call) {
 /// Python callbacks that the driver has not let go of yet.
 inline std::atomic<int> callbacks_alive{0};
 
+/// Whether nothing else can want the GIL, which the caller holds: there is no other thread, and no callback.
+inline bool is_alone() {
+  const PyThreadState* own = PyThreadState_Get();
+  return !own->prev && !own->next && callbacks_alive.load(std::memory_order_relaxed) == 0;
+}
+
 /// For a call that waits for no work of the device's, and is too short to be worth a round trip of the GIL.
-/// It can still be held up behind a full queue, so the GIL goes if that queue may need it for a callback.
+/// It is still held up behind another thread that is waiting for room in the queue.
 template <class Call>
 auto briefly(Call&& call) {
-  return callbacks_alive.load(std::memory_order_relaxed) == 0 ? call() : unlocked(call);
+  return is_alone() ? call() : unlocked(call);
 }
 
 /// Runs `action`, which must not throw, with the GIL, on any thread. Does nothing once exit has begun.

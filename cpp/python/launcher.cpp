@@ -1,9 +1,7 @@
 #include "launcher.hpp"
 
-#include <forward_list>
-
+#include "arguments.hpp"
 #include "arrays.hpp"
-#include "dtypes.hpp"
 #include "numbers.hpp"
 
 namespace oro::python {
@@ -11,105 +9,6 @@ namespace {
 
 /// Spares numbers and None the search for a DLPack table.
 bool may_be_tensor(PyObject* value) { return Py_TYPE(value)->tp_as_mapping != nullptr; }
-
-/// False for anything but an int that fits.
-inline bool read_small_int(PyObject* value, long& out) {
-  if (!PyLong_CheckExact(value)) return false;
-#if PY_VERSION_HEX >= 0x030C0000
-  if (auto* number = reinterpret_cast<PyLongObject*>(value); PyUnstable_Long_IsCompact(number)) {
-    out = PyUnstable_Long_CompactValue(number);
-    return true;
-  }
-#endif
-  int overflow = 0;
-  out = PyLong_AsLongAndOverflow(value, &overflow);
-  return overflow == 0;
-}
-
-/// Python's arguments as the core takes them, with all that they point to kept alive for the call. It
-/// only reads them: whether they fit the kernel is the core's to say.
-class Arguments {
- public:
-  Arguments(PyObject* const* given, std::size_t count, const Launcher& launcher)
-      : kernel_(launcher.kernel()), stream_(launcher.config().stream) {
-    if (count > few) {
-      many_.resize(count);
-      slots_ = many_.data();
-    }
-    for (std::size_t i = 0; i < count; ++i) slots_[i] = read(given[i], i);
-  }
-
-  const Argument* data() const { return slots_; }
-
- private:
-  static constexpr std::size_t few = 8;
-
-  Argument read(py::handle value, std::size_t position) try {
-    if (is_box<BufferState>(value)) return hold(Argument(content<BufferState>(value).buffer));
-    Argument out;
-    if (value.is_none() || read_number(value, out)) return out;
-    if (is_box<Ref<Texture>>(value)) return hold(Argument(unwrap<Texture>(value)));
-    if (PyTuple_Check(value.ptr()) || PyList_Check(value.ptr())) return read_sequence(value);
-    if (PyBytes_Check(value.ptr())) return read_bytes(value);
-    if (is_numpy_scalar(value)) {
-      const py::object dtype = value.attr("dtype");
-      const bool is_record = dtype.attr("kind").cast<char>() == 'V' && !dtype.attr("hasobject").cast<bool>();
-      return is_record ? read_bytes(value.attr("tobytes")()) : unknown_argument(value);
-    }
-    const auto buffer = try_to_buffer(value, stream_);
-    return buffer ? hold(Argument(*buffer)) : unknown_argument(value);
-  } catch (const py::type_error& error) {
-    throw py::type_error(place_of(position) + error.what());
-  } catch (const std::overflow_error& error) {
-    throw std::overflow_error(place_of(position) + error.what());
-  }
-
-  std::string place_of(std::size_t position) const {
-    return "kernel '" + kernel_.name() + "', argument " + std::to_string(position + 1) + ": ";
-  }
-
-  Argument read_bytes(py::handle bytes) {
-    objects_.push_front(py::reinterpret_borrow<py::object>(bytes));
-    Argument out;
-    out.kind = Argument::Kind::bytes;
-    out.bytes = {PyBytes_AS_STRING(bytes.ptr()), static_cast<std::size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
-    return out;
-  }
-
-  Argument read_sequence(py::handle sequence) {
-    std::vector<Argument>& items = sequences_.emplace_front();
-    for (const py::handle item :
-         objects_.emplace_front(py::tuple(py::reinterpret_borrow<py::object>(sequence)))) {
-      if (!read_number(item, items.emplace_back())) items.back() = unknown_argument(item);
-    }
-    Argument out;
-    out.kind = Argument::Kind::sequence;
-    out.sequence = {items.data(), items.size()};
-    return out;
-  }
-
-  /// Another thread may close the object while the GIL is released.
-  Argument hold(const Argument& argument) {
-    Object* object = argument.kind == Argument::Kind::texture ? argument.texture : argument.array.memory;
-    if (held_count_ < few) {
-      held_[held_count_++] = object;
-    } else {
-      more_held_.emplace_front(object);
-    }
-    return argument;
-  }
-
-  const Kernel& kernel_;
-  const StreamRef& stream_;
-  std::array<Argument, few> few_;
-  std::vector<Argument> many_;
-  Argument* slots_ = few_.data();
-  std::array<Ref<Object>, few> held_;
-  std::size_t held_count_ = 0;
-  std::forward_list<Ref<Object>> more_held_;
-  std::forward_list<py::object> objects_;
-  std::forward_list<std::vector<Argument>> sequences_;
-};
 
 [[gnu::noinline, gnu::cold]] void launch_any(const Launcher& launcher, PyObject* const* given,
                                              std::size_t count) {

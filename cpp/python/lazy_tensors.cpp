@@ -2,15 +2,14 @@
 
 #include <dlfcn.h>
 
+#include "errors.hpp"
+
 namespace oro::python {
 namespace {
 
 bool ask(py::handle method, py::handle tensor) {
   PyObject* argument = tensor.ptr();
-  const auto answer =
-      py::reinterpret_steal<py::object>(PyObject_Vectorcall(method.ptr(), &argument, 1, nullptr));
-  if (!answer) throw py::error_already_set();
-  return answer.ptr() != Py_False;
+  return checked(PyObject_Vectorcall(method.ptr(), &argument, 1, nullptr)).ptr() != Py_False;
 }
 
 void* word_of(py::handle object, std::size_t word) { return reinterpret_cast<void**>(object.ptr())[word]; }

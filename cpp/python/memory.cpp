@@ -1,6 +1,7 @@
 // Making buffers, and copying.
 #include "arrays.hpp"
 #include "dtypes.hpp"
+#include "numpy.hpp"
 
 namespace oro::python {
 namespace {

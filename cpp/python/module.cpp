@@ -38,9 +38,9 @@ void bind_all(py::module_& module) {
   options.disable_function_signatures();
   bind_errors(module);
   join_interpreter();
-  for (const auto bind :
-       {bind_enums, bind_devices, bind_contexts, bind_pointers, bind_streams, bind_buffers, bind_memory,
-        bind_pools, bind_textures, bind_sharing, bind_programs, bind_kernels}) {
+  for (const auto bind : {bind_enums, bind_devices, bind_contexts, bind_pointers, bind_streams, bind_events,
+                          bind_graphs, bind_buffers, bind_memory, bind_pools, bind_virtual_memory,
+                          bind_textures, bind_sharing, bind_programs, bind_kernels}) {
     bind(module);
   }
   module.attr("__version__") = OROCHI_VERSION;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "dtypes.hpp"
+#include "numpy.hpp"
 
 namespace oro::python {
 namespace {
@@ -49,7 +50,11 @@ std::optional<DType::Kind> kind_of(py::handle value) {
 
 }  // namespace
 
-bool read_unusual_number(py::handle value, Argument& out) {
+bool read_number(py::handle value, Argument& out) {
+  if (long number = 0; read_small_int(value.ptr(), number)) {
+    out = Argument(number);
+    return true;
+  }
   const auto kind = kind_of(value);
   if (!kind) return false;
   if (kind == DType::boolean) {

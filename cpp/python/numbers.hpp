@@ -5,21 +5,22 @@
 
 namespace oro::python {
 
-bool read_unusual_number(py::handle value, Argument& out);
-
-/// False if `value` is no number.
-inline bool read_number(py::handle value, Argument& out) {
-  if (PyFloat_CheckExact(value.ptr())) {
-    out = Argument(PyFloat_AS_DOUBLE(value.ptr()));
+/// False for anything but an int that fits.
+inline bool read_small_int(PyObject* value, long& out) {
+  if (!PyLong_CheckExact(value)) return false;
+#if PY_VERSION_HEX >= 0x030C0000
+  if (auto* number = reinterpret_cast<PyLongObject*>(value); PyUnstable_Long_IsCompact(number)) {
+    out = PyUnstable_Long_CompactValue(number);
     return true;
   }
-  if (PyLong_CheckExact(value.ptr())) {
-    int overflow = 0;
-    out = Argument(PyLong_AsLongAndOverflow(value.ptr(), &overflow));
-    if (overflow == 0) return true;
-  }
-  return read_unusual_number(value, out);
+#endif
+  int overflow = 0;
+  out = PyLong_AsLongAndOverflow(value, &overflow);
+  return overflow == 0;
 }
+
+/// False if `value` is no number.
+bool read_number(py::handle value, Argument& out);
 
 /// Stands for a value that nothing takes, so that the core's error can name its type.
 inline Argument unknown_argument(py::handle value) {

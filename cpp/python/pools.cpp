@@ -1,5 +1,5 @@
-// Memory pools and virtual memory.
-#include "dtypes.hpp"
+// Memory pools.
+#include "convert.hpp"
 #include "records.hpp"
 
 namespace oro::python {
@@ -7,14 +7,9 @@ namespace {
 
 py::handle usage_type;
 
-template <class Memory>
-void set_access(Memory& memory, py::handle device, py::handle given) {
-  const Device& whose = to_required_device(device);
-  const auto access = to_enum<Access>(given, "access");
-  unlocked([&] { memory.set_access(whose, access); });
-}
+}  // namespace
 
-void bind_pool(py::module_& module) {
+void bind_pools(py::module_& module) {
   usage_type = define_record(module, "PoolUsage", "used used_peak reserved reserved_peak",
                              "A pool's memory, in bytes.");
   Resource<MemoryPool>(module, "orochi_py.MemoryPool",
@@ -49,54 +44,6 @@ void bind_pool(py::module_& module) {
           py::arg("keep") = 0)
       .def("set_access", "Sets what a peer device may do with the pool's memory.", set_access<MemoryPool>,
            py::arg("device"), py::arg("access") = "read_write");
-}
-
-void bind_virtual_memory(py::module_& module) {
-  Resource<VirtualMemory>(module, "orochi_py.VirtualMemory",
-                          "Reserves `nbytes` of addresses, for device memory that grows in place.",
-                          [](VirtualMemory& self) {
-                            return std::to_string(self.mapped()) + " of " + std::to_string(self.reserved()) +
-                                   " bytes mapped";
-                          })
-      .constructor(
-          [](py::handle nbytes, Context* context) {
-            const std::size_t size = to_uint64(nbytes, "nbytes");
-            return unlocked([&] { return VirtualMemory::reserve(size, context); });
-          },
-          py::arg("nbytes"), py::kw_only(), py::arg("context") = py::none())
-      .property("ptr", "Where the range begins. It never moves.",
-                [](VirtualMemory& self) { return self.address(); })
-      .property("granularity", "Sizes are rounded up to this.",
-                [](VirtualMemory& self) { return self.granularity(); })
-      .property("reserved", "The most bytes that it can grow to.",
-                [](VirtualMemory& self) { return self.reserved(); })
-      .property("mapped", "The bytes that are backed by memory.",
-                [](VirtualMemory& self) { return self.mapped(); })
-      .def(
-          "grow", "Maps memory until at least `nbytes` are mapped. What was there stays.",
-          [](VirtualMemory& self, py::handle nbytes) {
-            const std::size_t size = to_uint64(nbytes, "nbytes");
-            unlocked([&] { self.grow(size); });
-          },
-          py::arg("nbytes"))
-      .def("set_access", "Sets what a device may do with the memory that is mapped now and later.",
-           set_access<VirtualMemory>, py::arg("device"), py::arg("access") = "read_write")
-      .def(
-          "buffer", "A view of mapped memory, from `offset` bytes on.",
-          [](VirtualMemory& self, py::handle shape, py::handle dtype, py::handle offset) {
-            const Dims sizes = to_dims(shape, "shape");
-            const DType element = to_dtype(dtype);
-            const std::size_t start = to_uint64(offset, "offset");
-            return unlocked([&] { return self.buffer(sizes, element, start); });
-          },
-          py::arg("shape"), py::arg("dtype"), py::arg("offset") = 0);
-}
-
-}  // namespace
-
-void bind_pools(py::module_& module) {
-  bind_pool(module);
-  bind_virtual_memory(module);
 }
 
 }  // namespace oro::python

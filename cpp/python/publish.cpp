@@ -14,15 +14,8 @@ PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* keywords)
       throw py::type_error(std::string(type->tp_name) +
                            " objects are made by the library, not by calling the class");
     }
-    PyObject* made = PyObject_Call(self.attr("_create").ptr(), arguments, keywords);
-    if (!made) throw py::error_already_set();
-    return py::reinterpret_steal<py::object>(made);
+    return checked(PyObject_Call(self.attr("_create").ptr(), arguments, keywords));
   });
-}
-
-py::object checked(PyObject* made) {
-  if (!made) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(made);
 }
 
 }  // namespace

@@ -1,15 +1,9 @@
-// Streams, events and graphs.
+// Streams.
 #include "convert.hpp"
-#include "sharing.hpp"
+#include "graphs.hpp"
 
 namespace oro::python {
 namespace {
-
-/// What `stream.capture()` gives. The capture begins only when the block is entered.
-struct PendingCapture {
-  Ref<Stream> stream;
-  Ref<Graph> graph;
-};
 
 // A hot call: every hand-over between two streams records an event.
 PyObject* call_record(PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
@@ -22,19 +16,6 @@ PyObject* call_record(PyObject* self, PyObject* const* arguments, Py_ssize_t cou
     if (!event) return wrap(unlocked([&] { return stream->record(); }).get());
     briefly([&] { stream->record(*event); });
     return py::reinterpret_borrow<py::object>(given);
-  });
-}
-
-// A hot call: a graph exists to make launching cheap.
-PyObject* call_launch(PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
-  return guarded([&] {
-    static const Signature signature{"launch", {"stream"}, 0, 1};
-    py::handle given;
-    signature.bind(arguments, count, keywords, &given);
-    const Ref<Graph> graph = unwrap<Graph>(self);
-    const StreamRef stream = to_stream(given);
-    unlocked([&] { graph->launch(stream); });
-    return py::none();
   });
 }
 
@@ -63,7 +44,9 @@ void wait(Stream& stream, py::handle other) {
   unlocked([&] { stream.wait(earlier); });
 }
 
-void bind_stream(py::module_& module) {
+}  // namespace
+
+void bind_streams(py::module_& module) {
   static PyMethodDef record =
       fast_call("record", call_record,
                 "record($self, event=None)\n--\n\n"
@@ -93,76 +76,9 @@ void bind_stream(py::module_& module) {
            add_callback, py::arg("callback"))
       .def("capture",
            "For `with`: work queued in the block is recorded into the Graph that it gives, not run.",
-           [](Stream& self) { return box(PendingCapture{&self, {}}); })
+           pending_capture)
       .def("__cuda_stream__", "The stream protocol: `(0, handle)`.",
            [](Stream& self) { return py::make_tuple(0, self.handle()); });
-}
-
-void bind_event(py::module_& module) {
-  Resource<Event>(module, "orochi_py.Event", "A point in a stream's work.",
-                  [](Event& self) { return hex(self.handle()); })
-      .constructor([](Context* context, bool timing,
-                      bool interprocess) { return Event::create(context, {timing, interprocess}); },
-                   py::arg("context") = py::none(), py::arg("timing") = false, py::kw_only(),
-                   py::arg("interprocess") = false, NoGil())
-      .property("handle", "The driver's handle.", [](Event& self) { return self.handle(); })
-      .property(
-          "done", "Whether the work before it has run.", [](Event& self) { return self.done(); }, NoGil())
-      .def(
-          "synchronize", "Waits for the work before it.", [](Event& self) { self.synchronize(); }, NoGil())
-      .def(
-          "record", "Records it on any stream, or on its context's default one, and gives it.",
-          [](Event& self, const StreamRef& stream) {
-            unlocked([&] { self.record(stream); });
-            return &self;
-          },
-          py::arg("stream") = py::none())
-      .def(
-          "elapsed_ms", "Milliseconds from `start` to this event. Waits for both, which need `timing=True`.",
-          [](Event& self, Event& start) { return self.elapsed_ms(start); }, py::arg("start"), NoGil())
-      .def("share", "A handle that another process can open. Needs `interprocess=True`.", share_event);
-}
-
-void end_capture(py::handle self, py::handle kind, py::handle /*error*/, py::handle /*traceback*/) {
-  const Ref<Graph> graph = std::move(unbox<PendingCapture>(self).graph);
-  if (!graph) throw py::value_error("the capture was not entered");
-  try {
-    unlocked([&] { graph->end_capture(); });
-  } catch (const Error&) {
-    // What went wrong in the block is the cause, and is what the caller should see.
-    if (kind.is_none()) throw;
-  }
-  // Half of the work must not be replayed as if it were all.
-  if (!kind.is_none() && graph->wrapper) wrap(graph.get()).attr("close")();
-}
-
-void bind_graph(py::module_& module) {
-  static PyMethodDef launch =
-      fast_call("launch", call_launch, "launch($self, stream=None)\n--\n\nQueues the recorded work.");
-  Resource<Graph>(module, "orochi_py.Graph",
-                  "Work recorded by `Stream.capture`. It keeps what it uses alive.",
-                  [](Graph&) { return std::string("recorded"); })
-      .def_raw(launch);
-  Class<PendingCapture>(module, "orochi_py._Capture", "A stream capture, for `with`.")
-      .def("__enter__", "",
-           [](py::handle self) {
-             const Ref<Stream> stream = unbox<PendingCapture>(self).stream;
-             Ref<Graph> graph = unlocked([&] { return Graph::begin_capture(*stream); });
-             content<PendingCapture>(self).graph = graph;
-             return graph;
-           })
-      .def("__exit__", "", end_capture, py::arg("kind"), py::arg("error"), py::arg("traceback"))
-      .def("__repr__", "", [](py::handle self) {
-        return "<orochi_py capture of stream " + hex(unbox<PendingCapture>(self).stream->handle()) + ">";
-      });
-}
-
-}  // namespace
-
-void bind_streams(py::module_& module) {
-  bind_stream(module);
-  bind_event(module);
-  bind_graph(module);
 }
 
 }  // namespace oro::python

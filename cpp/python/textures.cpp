@@ -1,5 +1,6 @@
 // Texture arrays and textures.
 #include "dtypes.hpp"
+#include "numpy.hpp"
 
 namespace oro::python {
 
@@ -24,12 +25,7 @@ void bind_textures(py::module_& module) {
       .property("dtype", "The dtype of each channel.",
                 [](TextureArray& self) { return from_dtype(self.dtype()); })
       .property("channels", "1, 2 or 4.", [](TextureArray& self) { return self.channels(); })
-      .def("numpy", "Its contents as a new array.", [](TextureArray& self) {
-        py::object array = new_numpy(self.shape(), self.dtype());
-        const Buffer host = view_of_numpy(array);
-        unlocked([&] { copy(host, self); });
-        return array;
-      });
+      .def("numpy", "Its contents as a new array.", copy_to_numpy<TextureArray>);
 
   Resource<Texture>(module, "orochi_py.Texture",
                     "How a kernel samples a TextureArray. Pass it for a `cudaTextureObject_t`.",

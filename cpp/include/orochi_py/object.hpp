@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "orochi_py/vocabulary.hpp"
+#include "orochi_py/process.hpp"
 
 namespace oro {
 
@@ -41,6 +41,7 @@ class OROCHI_API Object {
 
   /// Frees the driver object after the last reference has gone. False asks to be called again later.
   virtual bool dispose() noexcept { return true; }
+  virtual host::Wait disposal_wait() const noexcept { return host::Wait::for_the_device; }
 
   std::atomic<bool> closed_{false};
 

@@ -20,10 +20,15 @@ enum class Warning : std::uint8_t {
   release,   ///< A free failed. The handler must not throw.
 };
 
+enum class Wait : std::uint8_t {
+  for_the_device,
+  behind_others,  ///< Only if another thread is held up in the driver, as by a full queue.
+};
+
 struct Hooks {
   void (*warn)(Warning kind, const std::string& message) = nullptr;
   /// Called around whatever may block, so that the host can let its other threads run.
-  void* (*before_blocking)() = nullptr;
+  void* (*before_blocking)(Wait wait) = nullptr;
   void (*after_blocking)(void* token) = nullptr;
 };
 

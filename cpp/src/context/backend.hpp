@@ -55,6 +55,15 @@ struct BackendImpl final : Backend {
   }
   [[noreturn, gnu::cold]] void fail(Status status, const std::string& doing) const;
 
+  /// Whether that context has been destroyed or reset. If the driver cannot say, `gone` is false.
+  Status ask_if_gone(backends::ContextIdentity context, bool& gone) const {
+    std::uint64_t id = 0;
+    const Status status = driver->context_id(context.handle, id);
+    gone = status.ok() ? id != context.id
+                       : status.code == code::context_is_destroyed || status.code == code::invalid_context;
+    return gone ? Status{} : status;
+  }
+
   const std::size_t index;  ///< In the catalog.
   const std::string name;
   const std::unique_ptr<Driver> driver;

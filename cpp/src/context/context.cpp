@@ -1,6 +1,5 @@
 // Creating and finding a context, and its queries and settings.
-#include "context/context.hpp"
-
+#include "context/scope.hpp"
 #include "runtime/disposal.hpp"
 
 namespace oro {
@@ -12,11 +11,7 @@ Ref<ContextImpl> find_by_handle(BackendImpl& backend, Handle handle) {
   if (auto current = backend.registry.current(); current && current->identity.handle == handle)
     return current;
   for (Device* device : backend.devices) {
-    bool active = !device->supports(Feature::separate_contexts);
-    if (!active) backend.check(backend.driver->primary_is_active(device->ordinal(), active));
-    if (!active) continue;
-    ContextImpl& primary = backend.registry.primary(impl(*device));
-    if (primary.identity.handle == handle) return &primary;
+    if (ContextImpl* primary = backend.registry.active_primary(impl(*device), handle)) return primary;
   }
   return {};
 }

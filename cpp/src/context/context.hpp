@@ -1,4 +1,4 @@
-// A context from the inside: who owns it, what holds it, and how a call enters it.
+// A context from the inside: who owns it, and what holds it.
 #pragma once
 
 #include <atomic>
@@ -18,6 +18,16 @@ enum class Ownership : std::uint8_t {
   borrowed,  ///< Never destroyed by us.
 };
 
+/// A pinned word that the default stream writes after a small copy. Watching it ends the wait sooner than the
+/// driver's own does.
+struct Doorbell {
+  std::atomic<bool> was_tried{false};
+  std::atomic<bool> is_free{false};  ///< Whoever clears it may use the rest. Other copies go without.
+  bool is_broken = false;
+  std::uint32_t rings = 0;
+  Address on_host = 0, on_device = 0;
+};
+
 struct ContextImpl final : Context {
   ContextImpl(DeviceImpl& device, backends::ContextIdentity identity, Ownership ownership);
   ~ContextImpl() override;
@@ -31,11 +41,35 @@ struct ContextImpl final : Context {
   void check(Status status, const char* doing = nullptr) {
     if (!status.ok()) fail(status, doing ? doing : "");
   }
+  /// The answer of a query for a stream or an event.
+  bool is_done(Status query) {
+    if (query.code == code::not_ready) return false;
+    check(query);
+    return true;
+  }
   [[noreturn, gnu::cold]] void fail(Status status, const std::string& doing);
   [[noreturn, gnu::cold]] void refuse_lost() const;
   [[noreturn, gnu::cold]] void refuse_closed() const;
   void require_open() const {
     if (closed()) refuse_closed();
+  }
+  /// Throws unless a stream of `other` may work on `what`, which belongs to this context.
+  void require_same(const ContextImpl& other, const char* what) const {
+    if (&other != this) refuse_other(other, what);
+  }
+  /// Whether a failure to free something follows from one that the caller has been told of, or from exit.
+  bool is_to_be_expected(const DriverError& error) const;
+
+  /// These two are asked with the context current.
+  backends::PointerDescription describe(Address address) {
+    backends::PointerDescription description;
+    check(driver.describe_pointer(address, description));
+    return description;
+  }
+  bool is_capturing(Handle stream) {
+    bool capturing = false;
+    check(driver.is_capturing(stream, capturing));
+    return capturing;
   }
 
   /// These are made at first use, in a Scope of this context.
@@ -55,6 +89,7 @@ struct ContextImpl final : Context {
   std::atomic<bool> used{false};     ///< We may have queued work in it.
   std::atomic<int> modules{0};
   std::atomic<Handle> pool{nullptr};
+  Doorbell doorbell;
 
   std::mutex mutex;
   Handle stream_for_frees = nullptr;
@@ -62,6 +97,7 @@ struct ContextImpl final : Context {
 
  private:
   friend class Lease;
+  [[noreturn, gnu::cold]] void refuse_other(const ContextImpl& other, const char* what) const;
   bool dispose() noexcept override;
   void end_lease() noexcept;
   void tear_down() noexcept;
@@ -128,94 +164,6 @@ class WeakContext {
   backends::ContextIdentity identity_;
   Ref<ContextImpl> held_;
 };
-
-/// Gets, sets and restores. It does not push and pop, because HIP's pop does not restore the device.
-class ContextSwitch {
- public:
-  explicit ContextSwitch(BackendImpl& backend) : backend_(backend) {
-    require_usable_process();
-    const Status status = backend.driver->current_context(previous_);
-    if (!status.ok()) previous_is_dead(status);
-  }
-  ContextSwitch(const ContextSwitch&) = delete;
-  ContextSwitch& operator=(const ContextSwitch&) = delete;
-  ~ContextSwitch() {
-    if (switched_) restore_current(backend_, previous_.handle);
-  }
-
-  backends::ContextIdentity previous() const { return previous_; }
-  void switch_to(Handle context);
-  /// Throws ContextLostError if someone has destroyed or reset it.
-  void enter(ContextImpl& context) {
-    if (!context.is(previous_)) enter_other(context);
-  }
-  /// Leaves the new context current.
-  void keep() { switched_ = false; }
-
-  static void restore_current(BackendImpl& backend, Handle previous) noexcept;
-
- private:
-  void previous_is_dead(Status status);
-  void enter_other(ContextImpl& context);
-
-  BackendImpl& backend_;
-  backends::ContextIdentity previous_;
-  bool switched_ = false;
-};
-
-/// Makes a context current for one driver call that only queues work.
-class Entered : ContextSwitch {
- public:
-  explicit Entered(ContextImpl& context) : ContextSwitch(context.backend) { enter(context); }
-};
-
-/// Relaxes the thread's capture mode, so that the calls made break nobody's stream capture.
-class Relaxed {
- public:
-  explicit Relaxed(ContextImpl& context) : driver_(context.driver) {
-    context.check(driver_.exchange_capture_mode(mode_));
-  }
-  Relaxed(const Relaxed&) = delete;
-  Relaxed& operator=(const Relaxed&) = delete;
-  ~Relaxed() {
-    if (mode_ == Driver::relaxed_capture_mode) return;
-    // A second try, because a mode left relaxed would hide others' mistakes on this thread.
-    if (!driver_.exchange_capture_mode(mode_).ok()) static_cast<void>(driver_.exchange_capture_mode(mode_));
-  }
-
- private:
-  Driver& driver_;
-  int mode_ = Driver::relaxed_capture_mode;
-};
-
-/// Both, for every other call.
-class Scope : Entered, Relaxed {
- public:
-  explicit Scope(ContextImpl& context) : Entered(context), Relaxed(context) {}
-};
-
-/// Called from a handler: warns of the exception in flight, unless the failure is to be expected.
-void report_failed_release(const ContextImpl& context, const char* what) noexcept;
-
-/// The one way that anything is freed. It never throws, and does nothing in a lost context.
-template <class Free>
-void release_in(ContextImpl& context, const char* what, Free&& free) noexcept {
-  if (context.lost) return;
-  try {
-    const Scope scope(context);
-    free();
-  } catch (const std::exception&) {
-    report_failed_release(context, what);
-  }
-}
-
-/// Runs `call` for new work in a context, with its driver, and checks the status that it gives.
-template <class Call>
-void call_in(Context& context, Call&& call, const char* doing = nullptr) {
-  const Lease lease = Lease::open(context);
-  const Scope scope(*lease);
-  lease->check(call(lease->driver), doing);
-}
 
 /// The back end of the context that this thread last made current, else the default one.
 BackendImpl& working_backend();

@@ -1,7 +1,7 @@
 // What is current on a thread. The driver is the truth; we only keep alive what we made current.
 #include <algorithm>
 
-#include "context/context.hpp"
+#include "context/scope.hpp"
 
 namespace oro {
 namespace {
@@ -36,15 +36,10 @@ Frame switch_to(Context& context) {
 
 /// Its owner may have destroyed the earlier context since, and setting that one can crash the driver.
 Handle restorable(BackendImpl& backend, backends::ContextIdentity previous) {
-  if (!previous.handle) return nullptr;
-  for (Device* device : backend.devices) {
-    const ContextImpl* primary = impl(*device).primary;
-    if (primary && primary->identity.handle == previous.handle) return previous.handle;
-  }
-  std::uint64_t id = 0;
-  const Status status = backend.driver->context_id(previous.handle, id);
-  const bool gone = status.code == code::context_is_destroyed || status.code == code::invalid_context;
-  return gone || (status.ok() && id != previous.id) ? nullptr : previous.handle;
+  if (!previous.handle || backend.registry.is_primary(previous.handle)) return previous.handle;
+  bool gone = false;
+  static_cast<void>(backend.ask_if_gone(previous, gone));
+  return gone ? nullptr : previous.handle;
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// How a context is held, entered, found lost and torn down.
-#include "context/context.hpp"
+// How a context is held, found lost and torn down.
+#include "context/scope.hpp"
 #include "memory/staging.hpp"
 #include "runtime/disposal.hpp"
 #include "stream/timeline.hpp"
@@ -45,13 +45,14 @@ void ContextImpl::end_lease() noexcept {
 
 void ContextImpl::tear_down() noexcept {
   const Blocking blocking;
-  if (used || pool) {
+  if (used || pool || doorbell.on_host) {
     release_in(*this, "a context's pool and staging memory", [&] {
       // Whoever tracks work on our streams takes it as done once this context has gone.
       static_cast<void>(driver.drain_context());
       release_staging(*this);
       if (stream_for_frees) check(driver.destroy_stream(stream_for_frees));
       if (pool) check(driver.destroy_pool(pool));
+      if (doorbell.on_host) check(driver.free_pinned(doorbell.on_host));
     });
     forget_staging(*this);
   }
@@ -59,12 +60,9 @@ void ContextImpl::tear_down() noexcept {
   if (ownership != Ownership::created) return;
   try {
     if (ask_if_lost()) return;
-    // Relaxed as in a Scope, which cannot serve here: it would end with a destroyed context current.
-    int mode = Driver::relaxed_capture_mode;
-    const bool relaxed = driver.exchange_capture_mode(mode).ok();
-    const Status status = driver.destroy_context(identity.handle);
-    for (int tries = relaxed ? 2 : 0; tries > 0 && !driver.exchange_capture_mode(mode).ok();) --tries;
-    check(status);
+    // Not a Scope, which would end with a destroyed context current.
+    const Relaxed relaxed(driver, std::nothrow);
+    check(driver.destroy_context(identity.handle));
   } catch (const std::exception&) {
     report_failed_release(*this, "a context");
   }
@@ -72,12 +70,9 @@ void ContextImpl::tear_down() noexcept {
 
 bool ContextImpl::ask_if_lost() {
   if (lost) return true;
-  std::uint64_t id = 0;
-  const Status status = driver.context_id(identity.handle, id);
-  if (status.ok() && id == identity.id) return false;
-  if (!status.ok() && status.code != code::context_is_destroyed && status.code != code::invalid_context) {
-    backend.fail(status, "");
-  }
+  bool gone = false;
+  backend.check(backend.ask_if_gone(identity, gone));
+  if (!gone) return false;
   lost = true;
   backend.registry.erase(*this);
   return true;
@@ -94,6 +89,15 @@ void ContextImpl::fail(Status status, const std::string& doing) {
   if (!is_kernel_fault(status.code)) backend.fail(status, doing);
   faulted = true;
   backend.fail(status, text("a kernel faulted in ", *this));
+}
+
+bool ContextImpl::is_to_be_expected(const DriverError& error) const {
+  return (faulted && is_kernel_fault(error.code)) || error.code == code::deinitialized;
+}
+
+void ContextImpl::refuse_other(const ContextImpl& other, const char* what) const {
+  if (lost) refuse_lost();
+  throw std::invalid_argument(text("the ", what, " belongs to ", *this, ", but the stream to ", other));
 }
 
 void ContextImpl::refuse_lost() const {
@@ -124,53 +128,6 @@ Lease WeakContext::lock() const {
   Lease lease = Lease::try_take(held_ ? held_ : backend.registry.find(identity_));
   if (lease && lease->lost) return {};
   return lease;
-}
-
-void ContextSwitch::previous_is_dead(Status status) {
-  if (status.code != code::context_is_destroyed) backend_.fail(status, "");
-  previous_.id = UINT64_MAX;
-  // Being current is all that keeps a destroyed context's handle valid, so it cannot be set again. A
-  // primary context that was reset keeps its handle.
-  for (Device* device : backend_.devices) {
-    const ContextImpl* primary = impl(*device).primary;
-    if (primary && primary->identity.handle == previous_.handle) return;
-  }
-  previous_.handle = nullptr;
-}
-
-void ContextSwitch::switch_to(Handle context) {
-  backend_.check(backend_.driver->set_current_context(context));
-  switched_ = true;
-}
-
-void ContextSwitch::enter_other(ContextImpl& context) {
-  // Asked first: the driver answers for the id of a destroyed context, but may crash if one is set.
-  if (context.ask_if_lost()) context.refuse_lost();
-  switch_to(context.identity.handle);
-}
-
-void ContextSwitch::restore_current(BackendImpl& backend, Handle previous) noexcept {
-  // A second try, because the caller would otherwise go on in the wrong context.
-  if (backend.driver->set_current_context(previous).ok()) return;
-  Status status = backend.driver->set_current_context(previous);
-  // A driver may refuse a primary context that has been reset. Ours must not stay current in its place.
-  if (status.code == code::context_is_destroyed) status = backend.driver->set_current_context(nullptr);
-  if (status.ok() || status.code == code::deinitialized) return;
-  warn(host::Warning::release, text("could not restore the thread's context: ", status.call, " failed with ",
-                                    backend.driver->error_name(status.code)));
-}
-
-void report_failed_release(const ContextImpl& context, const char* what) noexcept {
-  try {
-    throw;
-  } catch (const ContextLostError&) {
-    return;
-  } catch (const std::exception& error) {
-    const auto* failure = dynamic_cast<const DriverError*>(&error);
-    const bool echoes_fault = failure && context.faulted && is_kernel_fault(failure->code);
-    if (echoes_fault || (failure && failure->code == code::deinitialized)) return;
-    warn(host::Warning::release, text("could not free ", what, " in ", context, ": ", error.what()));
-  }
 }
 
 }  // namespace oro

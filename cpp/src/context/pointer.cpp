@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "context/context.hpp"
+#include "context/scope.hpp"
 
 namespace oro {
 namespace {
@@ -59,9 +59,7 @@ Ref<ContextImpl> home_of(const Found& found) {
 Address address_in(ContextImpl& context, Address address) {
   const Lease lease = standing(context);
   const Entered entered(context);
-  PointerDescription description;
-  context.check(context.driver.describe_pointer(address, description));
-  return description.device_address;
+  return context.describe(address).device_address;
 }
 
 ResolvedPointer resolve(Address address, const Found& found) {

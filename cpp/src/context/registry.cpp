@@ -1,6 +1,8 @@
 #include "context/registry.hpp"
 
-#include "context/context.hpp"
+#include <algorithm>
+
+#include "context/scope.hpp"
 #include "runtime/disposal.hpp"
 #include "runtime/undo.hpp"
 
@@ -35,13 +37,7 @@ Ref<ContextImpl> Registry::adopt(ContextIdentity identity) {
 
 Ref<ContextImpl> Registry::adopt_unknown(ContextIdentity identity) {
   DeviceImpl& device = impl(backend_.device(ordinal_of(identity.handle)));
-  // Retaining a primary context that is not active would create it, just to compare an address.
-  bool may_be_primary = !device.supports(Feature::separate_contexts);
-  if (!may_be_primary) backend_.check(backend_.driver->primary_is_active(device.ordinal, may_be_primary));
-  if (may_be_primary) {
-    ContextImpl& candidate = primary(device);
-    if (candidate.identity.handle == identity.handle) return &candidate;
-  }
+  if (ContextImpl* found = active_primary(device, identity.handle)) return found;
   return insert(new ContextImpl(device, identity, Ownership::borrowed));
 }
 
@@ -56,6 +52,22 @@ int Registry::ordinal_of(Handle handle) {
 ContextImpl& Registry::primary(DeviceImpl& device) {
   ContextImpl* known = device.primary.load(std::memory_order_acquire);
   return known && !known->ask_if_lost() ? *known : retain_primary(device);
+}
+
+ContextImpl* Registry::active_primary(DeviceImpl& device, Handle handle) {
+  // Retaining a primary context that is not active would create it, just to compare an address.
+  bool active = !device.supports(Feature::separate_contexts);
+  if (!active) backend_.check(backend_.driver->primary_is_active(device.ordinal, active));
+  if (!active) return nullptr;
+  ContextImpl& candidate = primary(device);
+  return candidate.identity.handle == handle ? &candidate : nullptr;
+}
+
+bool Registry::is_primary(Handle handle) const {
+  return std::any_of(backend_.devices.begin(), backend_.devices.end(), [&](const Device* device) {
+    const ContextImpl* primary = impl(*device).primary;
+    return primary && primary->identity.handle == handle;
+  });
 }
 
 ContextImpl& Registry::retain_primary(DeviceImpl& device) {

@@ -26,11 +26,15 @@ class Registry {
   Ref<ContextImpl> adopt(backends::Handle handle);
   /// Retained at the first call, and again only after a reset.
   ContextImpl& primary(DeviceImpl& device);
+  /// The device's primary context if that has the handle, else null. Creates none.
+  ContextImpl* active_primary(DeviceImpl& device, backends::Handle handle);
   Ref<ContextImpl> create(DeviceImpl& device, ContextFlags flags);
 
-  /// These two ask nothing of the driver.
+  /// These three ask nothing of the driver.
   Ref<ContextImpl> find(backends::Handle handle);
   Ref<ContextImpl> find(backends::ContextIdentity identity);
+  /// Whether it is the handle of a primary context that we have retained, which outlasts a reset.
+  bool is_primary(backends::Handle handle) const;
 
   /// Removes the entry, if it is still this object's.
   void erase(const ContextImpl& context);

@@ -1,5 +1,6 @@
 // New buffers of every kind.
 #include "memory/allocation.hpp"
+#include "memory/flat_transfer.hpp"
 
 namespace oro {
 namespace {
@@ -93,7 +94,7 @@ Ref<Allocation> allocate_pinned(const Lease& context, const AllocationOptions& o
   if (!status.ok()) context->fail(status, text("allocating ", size, " bytes of pinned memory"));
   auto memory = make_allocation(context, MemoryKind::pinned, "pinned memory",
                                 [address](Driver& driver) { return driver.free_pinned(address); });
-  find_device_address(*memory, address);
+  set_up_pinned(*memory, address);
   return memory;
 }
 
@@ -132,10 +133,11 @@ Ref<Allocation> try_current_pool(const AllocationOptions& options, std::size_t s
 
 }  // namespace
 
-void find_device_address(Allocation& memory, Address host) {
+void set_up_pinned(Allocation& memory, Address host) {
   Address device = 0;
   memory.context->check(memory.context->driver.mapped_address(host, device));
   memory.device_offset = static_cast<std::ptrdiff_t>(device - host);
+  install_doorbell(*memory.context);
 }
 
 Buffer device_scratch(const Queue& queue, Layout layout) {

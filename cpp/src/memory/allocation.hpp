@@ -1,6 +1,7 @@
 // The memory behind buffers, and the core's way into a Buffer.
 #pragma once
 
+#include "memory/layout.hpp"
 #include "orochi_py/memory.hpp"
 #include "runtime/disposal.hpp"
 #include "stream/usage.hpp"
@@ -66,8 +67,8 @@ Ref<Allocation> allocate_pooled(const Queue& queue, MemoryPool* pool, std::size_
 /// Device memory of that layout, whose address is an offset, for work on `queue`. The context may be closed.
 Buffer device_scratch(const Queue& queue, Layout layout);
 
-/// Sets the `device_offset` of pinned memory. In a Scope of its context.
-void find_device_address(Allocation& memory, Address host);
+/// Gets memory that has just been pinned ready for kernels and copies. In a Scope of its context.
+void set_up_pinned(Allocation& memory, Address host);
 
 /// After running out of memory: gives back what is idle or about to be freed. In a Scope of `context`.
 void reclaim_memory(ContextImpl& context, MemoryPool* pool);
@@ -82,20 +83,6 @@ void allocate_or_reclaim(ContextImpl& context, MemoryPool* pool, std::size_t siz
   }
   if (!status.ok()) context.fail(status, text("allocating ", size, " bytes on ", context.device.label()));
 }
-
-/// The bytes that a layout touches.
-struct Extent {
-  Address begin = 0;
-  Address end = 0;
-  std::size_t size() const { return end - begin; }
-  bool overlaps(Extent other) const { return begin < other.end && other.begin < end; }
-};
-
-Extent extent_of(const Layout& layout);
-/// Throws for a negative size, or a total that overflows.
-std::size_t count_bytes(const Dims& shape, DType dtype);
-Dims contiguous_strides(const Dims& shape, DType dtype);
-std::string shape_text(const Dims& shape);
 
 struct BufferAccess {
   /// Checks the layout, and fills in its strides if they are left out.
@@ -130,7 +117,7 @@ inline const Layout& layout_of(const Buffer& buffer) { return BufferAccess::layo
 /// The queue of an operation on `memory`: the given stream, else its home, else its default stream.
 Queue queue_for(const StreamRef& stream, const Allocation& memory);
 
-[[noreturn]] void refuse_stream(const Queue& queue, const Allocation& memory);
+[[noreturn]] void refuse_stream(const Queue& queue, const ContextImpl& of_memory);
 
 void require_readable(const Allocation& memory);
 /// Throws unless every element of the buffer is one of its own that may be written.

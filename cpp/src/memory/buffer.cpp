@@ -35,13 +35,34 @@ Queue queue_for(const StreamRef& stream, const Allocation& memory) {
     if (Lease lease = home->context.lock()) return {std::move(lease), home, home->stream, false};
   }
   Queue queue = Queue::of(stream, memory.context.get());
-  if (memory.context && &queue.context->backend != &memory.context->backend) refuse_stream(queue, memory);
+  if (memory.context && &queue.context->backend != &memory.context->backend)
+    refuse_stream(queue, *memory.context);
   return queue;
 }
 
-void refuse_stream(const Queue& queue, const Allocation& memory) {
+void refuse_stream(const Queue& queue, const ContextImpl& of_memory) {
   throw std::invalid_argument(text("the stream is on ", queue.context->device.label(), ", but the memory on ",
-                                   memory.context->device.label()));
+                                   of_memory.device.label()));
+}
+
+void Buffer::refuse_closed() { throw ClosedError("the buffer is closed"); }
+
+void require_readable(const Allocation& memory) {
+  if (memory.own_access == Access::none)
+    throw std::invalid_argument("the memory's own device has been denied access to it");
+}
+
+void require_writable(const Buffer& buffer) {
+  const Allocation& memory = memory_of(buffer);
+  require_readable(memory);
+  if (buffer.is_read_only() || memory.own_access == Access::read)
+    throw std::invalid_argument("the destination is read-only");
+  if (buffer.is_contiguous()) return;
+  for (std::size_t axis = 0; axis < buffer.shape().size(); ++axis) {
+    if (buffer.shape()[axis] > 1 && std::abs(buffer.strides()[axis]) < buffer.dtype().size) {
+      throw std::invalid_argument("the destination is broadcast: several of its elements share one address");
+    }
+  }
 }
 
 MemoryKind Buffer::kind() const { return memory_of(*this).kind; }
@@ -85,10 +106,9 @@ void Buffer::attach(Attach scope, const StreamRef& stream) const {
   if (nbytes_ == 0) return;
   ContextImpl& context = *queue.context;
   const Scope entered(context);
-  backends::PointerDescription description;
-  context.check(context.driver.describe_pointer(address(), description));
+  const Address base = context.describe(address()).base;
   memory.use(queue);
-  context.check(context.driver.attach(description.base, scope, queue.stream));
+  context.check(context.driver.attach(base, scope, queue.stream));
 }
 
 }  // namespace oro

@@ -138,7 +138,7 @@ void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) 
   const bool src_resident = is_resident(from) && is_of(from, backend);
   if (is_elsewhere(to) || is_elsewhere(from)) {
     if (!dst_resident || !src_resident || (is_elsewhere(to) && is_elsewhere(from))) {
-      refuse_stream(queue, is_elsewhere(to) ? to : from);
+      refuse_stream(queue, is_elsewhere(to) ? *to.context : *from.context);
     }
     copy_between_devices(queue, dst, src);
   } else if (dst_resident != src_resident) {
@@ -154,7 +154,7 @@ void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) 
     queue.wait_on_host();
 }
 
-/// A flat copy between a GPU and idle host memory is one driver call, and all that we add shows beside it.
+/// A flat copy between a GPU and idle host memory takes microseconds, and all that we add shows beside it.
 /// False, with nothing written, for any other copy.
 [[gnu::hot]] bool try_small_transfer(const Buffer& dst, const Buffer& src) {
   const bool up = !memory_of(dst).is_on_host();
@@ -166,8 +166,9 @@ void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) 
   if (!pinned && is_worth_staging(context, dst.nbytes())) return false;
   const Scope scope(context);
   device.use(Queue(device.context));
-  const Status status = up ? context.driver.upload(dst.address(), src.address(), dst.nbytes())
-                           : context.driver.download(dst.address(), src.address(), dst.nbytes());
+  const Transfer transfer = up ? Transfer{Direction::up, dst.address(), src.address(), dst.nbytes()}
+                               : Transfer{Direction::down, src.address(), dst.address(), dst.nbytes()};
+  const Status status = transfer_and_wait(context, transfer, pinned);
   // The longer way also copes with a range that is only partly registered.
   if (status.code == code::invalid_value) return false;
   context.check(status);
@@ -176,18 +177,6 @@ void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) 
 }
 
 }  // namespace
-
-void require_same_form(const Dims& dst_shape, DType dst_dtype, const Dims& src_shape, DType src_dtype) {
-  if (dst_shape != src_shape) {
-    throw std::invalid_argument(
-        text("cannot copy shape ", shape_text(src_shape), " into shape ", shape_text(dst_shape)));
-  }
-  if (dst_dtype != src_dtype) {
-    throw TypeError(text("cannot copy ", dtype_name(src_dtype), " into ",
-                         dst_dtype.size == src_dtype.size && dst_dtype.kind == src_dtype.kind ? "other " : "",
-                         dtype_name(dst_dtype), ": a copy converts nothing"));
-  }
-}
 
 void copy(const Buffer& dst, const Buffer& src, const StreamRef& stream) {
   require_usable_process();

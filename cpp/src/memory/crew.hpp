@@ -45,7 +45,4 @@ class Backoff {
   unsigned spins_ = 0;
 };
 
-/// memcpy with streaming stores, which neither read the destination first nor push others out of the cache.
-void copy_past_cache(void* dst, const void* src, std::size_t size);
-
 }  // namespace oro

@@ -93,7 +93,7 @@ void Buffer::fill(const void* element, const StreamRef& stream) const {
   }
   const Queue queue = queue_for(stream, memory);
   if (memory.kind == MemoryKind::device && &queue.context->device != &memory.context->device)
-    refuse_stream(queue, memory);
+    refuse_stream(queue, *memory.context);
   const Scope scope(*queue.context);
   memory.use(queue);
   fill_on_device(queue, {device_address(), dtype(), shape(), strides()}, bytes);

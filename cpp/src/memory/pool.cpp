@@ -35,13 +35,16 @@ void wait_for_frees(ContextImpl& context) {
     context.check(context.driver.synchronize_stream(nullptr));
 }
 
+std::uint64_t read_attribute(ContextImpl& context, Handle pool, PoolAttribute attribute) {
+  std::uint64_t value = 0;
+  context.check(context.driver.get_pool_attribute(pool, attribute, value));
+  return value;
+}
+
 /// So a program that frees much and never waits would starve other libraries. This waits for it.
 [[gnu::cold]] void limit_idle_memory(ContextImpl& context, Handle pool) {
-  const auto read = [&](PoolAttribute attribute) {
-    std::uint64_t value = 0;
-    context.check(context.driver.get_pool_attribute(pool, attribute, value));
-    return value;
-  };
+  const Blocking blocking;
+  const auto read = [&](PoolAttribute attribute) { return read_attribute(context, pool, attribute); };
   const std::uint64_t reserved = read(PoolAttribute::reserved);
   const std::uint64_t idle = reserved - std::min(reserved, read(PoolAttribute::used));
   constexpr std::size_t share_of_device = 8;
@@ -55,15 +58,19 @@ void wait_for_frees(ContextImpl& context) {
 struct PoolImpl : MemoryPool {
   PoolImpl(Lease lease, Handle handle) : context(std::move(lease)), handle(handle) {}
 
+  void require_open() const {
+    if (closed()) throw ClosedError("the memory pool is closed");
+  }
   template <class Call>
   void call(Call&& call) {
-    if (closed()) throw ClosedError("the memory pool is closed");
+    require_open();
     call_in(*context, std::forward<Call>(call));
   }
   std::uint64_t read(PoolAttribute attribute) {
-    std::uint64_t value = 0;
-    call([&](Driver& driver) { return driver.get_pool_attribute(handle, attribute, value); });
-    return value;
+    require_open();
+    context->require_open();
+    const Scope scope(*context);
+    return read_attribute(*context, handle, attribute);
   }
 
   const Lease context;
@@ -108,8 +115,7 @@ struct PooledAllocation final : Allocation {
   bool dispose() noexcept override {
     bool freed = true;
     release_in(*context, "device memory", [&] {
-      const bool is_plain_case = usage.only_timeline() == context->default_timeline && !escaped;
-      freed = is_plain_case ? free_on_default_stream() : free_after_all_streams();
+      freed = is_on_default_stream_alone() ? free_on_default_stream() : free_after_all_streams();
       thread_local float freed_unchecked = 0;
       constexpr float worth_a_check = 64.0F * 1024 * 1024;
       if (!freed) return;
@@ -121,9 +127,15 @@ struct PooledAllocation final : Allocation {
     return freed;
   }
 
+  bool is_on_default_stream_alone() const {
+    return usage.only_timeline() == context->default_timeline && !escaped;
+  }
+  host::Wait disposal_wait() const noexcept override {
+    return is_on_default_stream_alone() ? host::Wait::behind_others : host::Wait::for_the_device;
+  }
+
   bool free_on_default_stream() {
-    bool captured = false;
-    context->check(context->driver.is_capturing(nullptr, captured));
+    const bool captured = context->is_capturing(nullptr);
     if (!captured) context->check(context->driver.free_to_pool(address, nullptr));
     return !captured;
   }
@@ -177,7 +189,7 @@ Handle ContextImpl::freeing_stream() {
 
 Ref<Allocation> allocate_pooled(const Queue& queue, MemoryPool* pool, std::size_t size, Address& address) {
   ContextImpl& context = *queue.context;
-  if (pool && pool->closed()) throw ClosedError("the memory pool is closed");
+  if (pool) impl(*pool).require_open();
   Handle source = pool ? impl(*pool).handle : context.own_pool();
   allocate_or_reclaim(context, pool, size,
                       [&] { return context.driver.allocate_from_pool(source, size, queue.stream, address); });

@@ -51,9 +51,7 @@ class Claim {
 /// Sees what another library, or the driver itself, has pinned at either end.
 void require_unknown(ContextImpl& context, Extent extent) {
   for (const Address edge : {extent.begin, extent.end - 1}) {
-    backends::PointerDescription known;
-    context.check(context.driver.describe_pointer(edge, known));
-    if (known.kind != MemoryKind::unregistered) refuse_twice();
+    if (context.describe(edge).kind != MemoryKind::unregistered) refuse_twice();
   }
 }
 
@@ -89,7 +87,7 @@ Buffer register_host(const Buffer& host, const RegisterOptions& options) {
       make_allocation(context, MemoryKind::pinned, "a registration of host memory",
                       [begin = extent.begin, kept = Ref<Object>(&memory_of(host)),
                        claim = std::move(claim)](Driver& driver) { return driver.unregister_host(begin); });
-  find_device_address(*memory, extent.begin);
+  set_up_pinned(*memory, extent.begin);
   return BufferAccess::make(std::move(memory), layout_of(host), options.read_only);
 }
 

@@ -35,12 +35,6 @@ Lease context_for(const SharedHandle& shared, Context* context) {
   throw BackendUnavailableError("the device that holds the shared object is not visible to this process");
 }
 
-backends::PointerDescription describe(ContextImpl& context, Address address) {
-  backends::PointerDescription description;
-  context.check(context.driver.describe_pointer(address, description));
-  return description;
-}
-
 }  // namespace
 
 SharedBuffer share(const Buffer& buffer) {
@@ -53,7 +47,7 @@ SharedBuffer share(const Buffer& buffer) {
   const Scope scope(context);
   memory.wait_on_host();
   SharedBuffer shared{handle_for(context), layout_of(buffer), buffer.is_read_only()};
-  const Address base = describe(context, buffer.address()).base;
+  const Address base = context.describe(buffer.address()).base;
   context.check(context.driver.export_memory(base, shared.handle.bytes));
   shared.layout.address -= base;
   return shared;
@@ -70,7 +64,7 @@ Buffer open_buffer(const SharedBuffer& shared, Context* context) {
   layout.address += base;
   Buffer buffer = BufferAccess::make(std::move(memory), std::move(layout), shared.read_only);
   const Extent extent = extent_of(layout_of(buffer));
-  if (extent.begin < base || extent.end > base + describe(*lease, base).size) {
+  if (extent.begin < base || extent.end > base + lease->describe(base).size) {
     throw std::invalid_argument("the shared buffer's layout reaches outside its allocation");
   }
   return buffer;

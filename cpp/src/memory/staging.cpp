@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "memory/crew.hpp"
+#include "memory/streaming_copy.hpp"
 #include "orochi_py/memory.hpp"
 #include "runtime/undo.hpp"
 
@@ -43,7 +44,10 @@ class Staging {
   bool move_to(ContextImpl& context, Lease& previous) {
     if (owner && owner->is(context)) return true;
     if (owner) previous = owner->lock();
-    if (previous) release_in(*previous, "staging memory", [&] { release(*previous); });
+    if (previous && !previous->ask_if_lost()) {
+      const Scope scope(*previous);
+      release(*previous);
+    }
     forget();
     Undo partly_made([&] { release(context); });
     const Status status = context.driver.allocate_pinned(slot_count * slot_size, {}, slots);
@@ -181,10 +185,7 @@ class Pipeline {
   }
 
   bool has_landed(std::size_t chunk) {
-    const Status status = context_.driver.query_event(staging_.events[chunk % slot_count]);
-    if (status.code == code::not_ready) return false;
-    context_.check(status);
-    return true;
+    return context_.is_done(context_.driver.query_event(staging_.events[chunk % slot_count]));
   }
 
   struct alignas(64) Progress {
@@ -214,9 +215,7 @@ bool is_worth_staging(const ContextImpl& context, std::size_t size) {
 
 bool try_staged(const Queue& queue, const Transfer& transfer) {
   ContextImpl& context = *queue.context;
-  backends::PointerDescription host;
-  context.check(context.driver.describe_pointer(transfer.host, host));
-  if (host.kind != MemoryKind::unregistered) return false;
+  if (context.describe(transfer.host).kind != MemoryKind::unregistered) return false;
   // The crew would only spin, and keep other threads from the slots, behind earlier work.
   context.check(context.driver.synchronize_stream(queue.stream));
 

@@ -1,18 +1,10 @@
 // The transfer engine: large copies of ordinary host memory, through pinned slots, on several threads.
 #pragma once
 
-#include "stream/timeline.hpp"
+#include "memory/flat_transfer.hpp"
+#include "stream/queue.hpp"
 
 namespace oro {
-
-enum class Direction : std::uint8_t { up, down };
-
-struct Transfer {
-  Direction direction;
-  Address device;
-  Address host;
-  std::size_t size;
-};
 
 /// Whether the size and the number of cores make it faster than the driver's own call.
 bool is_worth_staging(const ContextImpl& context, std::size_t size);

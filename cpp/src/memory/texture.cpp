@@ -49,10 +49,7 @@ ArrayDescription describe(const Device& device, const Dims& shape, DType dtype, 
 Queue queue_for(const StreamRef& stream, const TextureArrayImpl& array) {
   array.require_open();
   Queue queue = Queue::of(stream, array.context.get());
-  if (queue.context.get() != array.context.get()) {
-    throw std::invalid_argument(
-        text("the texture array belongs to ", *array.context, ", but the stream to ", *queue.context));
-  }
+  array.context->require_same(*queue.context, "texture array");
   return queue;
 }
 

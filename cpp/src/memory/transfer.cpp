@@ -53,10 +53,7 @@ void move(const Queue& queue, CopyPlan plan, const Buffer& device, const Buffer&
       memory_of(host).wait_on_host();
       if (try_staged(queue, transfer)) return;
     }
-    if (!queue.chosen && !queue.stream) {
-      return context.check(up ? context.driver.upload(plan.dst, plan.src, plan.width)
-                              : context.driver.download(plan.dst, plan.src, plan.width));
-    }
+    if (!queue.chosen && !queue.stream) return context.check(transfer_and_wait(context, transfer, pinned));
   }
   move_boxes(queue, Boxes(std::move(plan), context.device.limits.pitch), host, direction);
 }

@@ -22,7 +22,4 @@ void refuse_in_capture(const Queue& queue, const char* why);
 /// Before the processor does work that the caller gave to `queue`, for the reason `why`.
 void wait_for_host_work(const Queue& queue, const char* why);
 
-/// Throws unless a copy from the one to the other is allowed.
-void require_same_form(const Dims& dst_shape, DType dst_dtype, const Dims& src_shape, DType src_dtype);
-
 }  // namespace oro

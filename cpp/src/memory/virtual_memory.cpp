@@ -1,5 +1,6 @@
 #include "orochi_py/virtual_memory.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "memory/allocation.hpp"
@@ -7,6 +8,11 @@
 
 namespace oro {
 namespace {
+
+std::size_t round_up(std::size_t size, std::size_t granularity) {
+  if (size > SIZE_MAX / 2) throw std::overflow_error(text(size, " bytes are too many to address"));
+  return (size + granularity - 1) / granularity * granularity;
+}
 
 /// The range and its mappings. Views hold this, and so outlive the VirtualMemory.
 struct Reservation final : Allocation {
@@ -27,6 +33,24 @@ struct Reservation final : Allocation {
       }
       context->check(driver.free_addresses(address, size));
     });
+  }
+
+  /// In a Scope of the context.
+  Status map_up_to(std::size_t nbytes) {
+    const std::lock_guard lock(mutex);
+    if (nbytes <= mapped) return {};
+    Driver& driver = context->driver;
+    const Address start = address + mapped;
+    const std::size_t piece = round_up(nbytes, granularity) - mapped;
+    if (const Status status = driver.map_new_memory(start, piece, context->device.ordinal); !status.ok())
+      return status;
+    Undo mapping([&] { static_cast<void>(driver.unmap(start, piece)); });
+    for (const auto& [ordinal, allowed] : access)
+      context->check(driver.set_access(start, piece, ordinal, allowed));
+    pieces.push_back(piece);
+    mapping.cancel();
+    mapped += piece;
+    return {};
   }
 
   const Address address;
@@ -54,11 +78,6 @@ Reservation& open_range_of(const VirtualMemory& memory) {
   if (memory.closed()) throw ClosedError("the virtual memory is closed");
   range_of(memory).context->require_open();
   return range_of(memory);
-}
-
-std::size_t round_up(std::size_t size, std::size_t granularity) {
-  if (size > SIZE_MAX / 2) throw std::overflow_error(text(size, " bytes are too many to address"));
-  return (size + granularity - 1) / granularity * granularity;
 }
 
 }  // namespace
@@ -90,19 +109,9 @@ void VirtualMemory::grow(std::size_t nbytes) {
   }
   ContextImpl& context = *range.context;
   const Scope scope(context);
-  const std::lock_guard lock(range.mutex);
-  if (nbytes <= range.mapped) return;
-  const Address start = range.address + range.mapped;
-  const std::size_t size = round_up(nbytes, range.granularity) - range.mapped;
-  allocate_or_reclaim(context, nullptr, size,
-                      [&] { return context.driver.map_new_memory(start, size, context.device.ordinal); });
-  Undo mapping([&] { static_cast<void>(context.driver.unmap(start, size)); });
-  for (const auto& [ordinal, access] : range.access) {
-    context.check(context.driver.set_access(start, size, ordinal, access));
-  }
-  range.pieces.push_back(size);
-  mapping.cancel();
-  range.mapped += size;
+  // Reclaiming frees other objects, whose owners may run any code, so the lock is taken for each try alone.
+  allocate_or_reclaim(context, nullptr, nbytes - std::min<std::size_t>(nbytes, range.mapped),
+                      [&] { return range.map_up_to(nbytes); });
 }
 
 void VirtualMemory::set_access(const Device& device, Access access) {

@@ -53,9 +53,7 @@ bool holds_pointee(const Argument::Array& array, const Parameter& parameter) {
 /// A host array that its owner has pinned is as good as ours.
 [[gnu::noinline]] Address reach_host_array(const Slot& slot, ContextImpl& context) {
   const Argument::Array& array = slot.argument.array;
-  backends::PointerDescription known;
-  context.check(context.driver.describe_pointer(array.address, known));
-  if (known.device_address) return known.device_address;
+  if (const Address reached = context.describe(array.address).device_address) return reached;
   slot.refuse<std::invalid_argument>(text("an array in pageable host memory, which a kernel on ",
                                           context.device.label(),
                                           " cannot reach: copy it there with to_device"));

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "compile/compile.hpp"
-#include "context/context.hpp"
+#include "context/scope.hpp"
 #include "orochi_py/program.hpp"
 #include "program/quick_launch.hpp"
 #include "stream/usage.hpp"

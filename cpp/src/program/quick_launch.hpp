@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "context/context.hpp"
+#include "context/scope.hpp"
 #include "orochi_py/launch.hpp"
 
 namespace oro {

@@ -81,7 +81,7 @@ std::atomic<std::size_t> postponed_count{0};
 
 void Object::destroy() noexcept {
   if (host::is_abandoned()) return;
-  const Blocking blocking;
+  const Blocking blocking(disposal_wait());
   if (in_host_callback()) return postpone(this);
   delete_chain(this);
 }

@@ -57,9 +57,9 @@ HostCallbackScope::~HostCallbackScope() {
   --callback_depth;
 }
 
-Blocking::Blocking() noexcept {
+Blocking::Blocking(host::Wait wait) noexcept {
   const auto* installed = hooks.load(std::memory_order_acquire);
-  if (installed && installed->before_blocking) token_ = installed->before_blocking();
+  if (installed && installed->before_blocking) token_ = installed->before_blocking(wait);
 }
 
 Blocking::~Blocking() {

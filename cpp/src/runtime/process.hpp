@@ -49,7 +49,7 @@ class HostCallbackScope {
 /// waited for while one of ours is held.
 class Blocking {
  public:
-  Blocking() noexcept;
+  explicit Blocking(host::Wait wait = host::Wait::for_the_device) noexcept;
   Blocking(const Blocking&) = delete;
   Blocking& operator=(const Blocking&) = delete;
   ~Blocking();

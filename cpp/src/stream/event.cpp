@@ -29,11 +29,7 @@ bool EventImpl::dispose() noexcept {
 
 void EventImpl::record_on(ContextImpl& stream_context, Timeline& timeline, Handle stream) {
   require_open();
-  if (&stream_context != context.get()) {
-    if (context->lost) context->refuse_lost();
-    throw std::invalid_argument(
-        text("the event belongs to ", *context, ", but the stream to ", stream_context));
-  }
+  context->require_same(stream_context, "event");
   const Entered entered(stream_context);
   context->check(context->driver.record_event(handle, stream));
   recorded.store(true, std::memory_order_relaxed);
@@ -64,10 +60,7 @@ bool Event::done() {
   EventImpl& self = impl(*this);
   const Scope scope(*self.context);
   self.require_real();
-  const Status status = self.context->driver.query_event(self.handle);
-  if (status.code == code::not_ready) return false;
-  self.context->check(status);
-  return true;
+  return self.context->is_done(self.context->driver.query_event(self.handle));
 }
 
 void Event::synchronize() {

@@ -84,10 +84,7 @@ void Graph::launch(const StreamRef& stream) {
     throw std::invalid_argument("the graph cannot be launched: its capture has not ended, or failed");
   self.context->require_open();
   const Queue queue = Queue::of(stream, self.context.get());
-  if (queue.context.get() != self.context.get()) {
-    throw std::invalid_argument(
-        text("the graph belongs to ", *self.context, ", but the stream to ", *queue.context));
-  }
+  self.context->require_same(*queue.context, "graph");
   if (queue.timeline->has_capture()) throw UnsupportedError("a graph cannot be launched into a capture");
   const Entered entered(*queue.context);
   for (const auto& [object, usage] : self.capture->usages()) usage->use(queue, *object);

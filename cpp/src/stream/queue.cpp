@@ -1,4 +1,5 @@
-// Turns what a caller gave as a stream into the context and stream that an operation uses.
+#include "stream/queue.hpp"
+
 #include "runtime/disposal.hpp"
 #include "stream/stream.hpp"
 

@@ -79,9 +79,7 @@ bool Stream::done() {
   StreamImpl& self = impl(*this);
   require_not_capturing(self);
   const Scope scope(*self.context);
-  const Status status = self.context->driver.query_stream(self.handle);
-  if (status.code == code::not_ready) return false;
-  self.context->check(status);
+  if (!self.context->is_done(self.context->driver.query_stream(self.handle))) return false;
   retry_postponed(Sweep::until_one_is_busy);
   return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/disposal.hpp"
-#include "stream/timeline.hpp"
+#include "stream/queue.hpp"
 
 namespace oro {
 

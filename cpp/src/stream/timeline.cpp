@@ -19,18 +19,6 @@ Result unless_gone(const WeakContext& context, Result if_gone, Call&& call) {
   }
 }
 
-bool is_done(ContextImpl& context, Status query) {
-  if (query.code == code::not_ready) return false;
-  context.check(query);
-  return true;
-}
-
-bool driver_is_capturing(ContextImpl& context, Handle stream) {
-  bool capturing = false;
-  context.check(context.driver.is_capturing(stream, capturing));
-  return capturing;
-}
-
 Ref<ContextImpl> context_of(BackendImpl& backend, Handle stream) {
   Handle context = nullptr;
   backend.check(backend.driver->stream_context(stream, context));
@@ -66,12 +54,12 @@ bool Fence::dispose() noexcept {
 
 bool Fence::done() {
   return unless_gone(context_, true,
-                     [&](ContextImpl& in) { return is_done(in, in.driver.query_event(event_)); });
+                     [&](ContextImpl& in) { return in.is_done(in.driver.query_event(event_)); });
 }
 
 void Fence::wait_on_host() {
   unless_gone(context_, true,
-              [&](ContextImpl& in) { return is_done(in, in.driver.synchronize_event(event_)); });
+              [&](ContextImpl& in) { return in.is_done(in.driver.synchronize_event(event_)); });
 }
 
 void Fence::hold_back(ContextImpl& context, Handle stream) {
@@ -155,22 +143,26 @@ bool Timeline::can_wake() {
   if (!context.is(*now)) return false;
   if (!earlier) return true;
   const Scope scope(*now);
-  if (!driver_is_capturing(*now, stream)) earlier->hold_back(*now, stream);
+  if (!now->is_capturing(stream)) earlier->hold_back(*now, stream);
   return true;
 }
 
 void Timeline::end_loan() noexcept {
-  const Lease lease = context.lock();
-  Ref<Fence> fence;
-  const std::lock_guard lock(mutex_);
-  if (--loans_ != 0 || owner_) return;
-  asleep_ = true;
-  if (!lease || !ObjectAccess::is_shared(*this)) return;
-  release_in(*lease, "another library's stream", [&] {
-    if (driver_is_capturing(*lease, stream)) return;
-    fence = fence_or_wait(*lease, stream);
+  bool ended = false;
+  const auto end = [&](ContextImpl* entered) {
+    Ref<Fence> fence;
+    const std::lock_guard lock(mutex_);
+    ended = true;
+    if (--loans_ != 0 || owner_) return;
+    asleep_ = true;
+    if (!entered || !ObjectAccess::is_shared(*this) || entered->is_capturing(stream)) return;
+    fence = fence_or_wait(*entered, stream);
     std::swap(last_work_, fence);
-  });
+  };
+  // The lock is taken inside, since the warning of a failure runs the host's code.
+  if (const Lease lease = context.lock())
+    release_in(*lease, "another library's stream", [&] { end(lease.get()); });
+  if (!ended) end(nullptr);
 }
 
 void Timeline::unregister() {
@@ -190,7 +182,7 @@ Ref<Fence> Timeline::mark() {
     const std::lock_guard lock(mutex_);
     if (retired_ || asleep_ || capture_) return last_work_;
     // An event recorded now would be part of someone's graph. Frameworks wait before they capture.
-    if (driver_is_capturing(in, stream)) return {};
+    if (in.is_capturing(stream)) return {};
     return new Fence(in, stream);
   });
 }
@@ -202,7 +194,7 @@ void Timeline::wait_on_host() {
 bool Timeline::is_being_captured() {
   return has_capture() || unless_gone(context, false, [&](ContextImpl& in) {
            const std::lock_guard lock(mutex_);
-           return !retired_ && !asleep_ && driver_is_capturing(in, stream);
+           return !retired_ && !asleep_ && in.is_capturing(stream);
          });
 }
 

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "context/context.hpp"
+#include "context/scope.hpp"
 #include "orochi_py/stream.hpp"
 #include "stream/capture.hpp"
 
@@ -85,26 +85,6 @@ class Timeline final : public Object {
   Ref<Fence> last_work_;  ///< Once retired, or while asleep or captured.
   Ref<Capture> capture_;
   std::atomic<bool> has_capture_{false};
-};
-
-/// Where one operation goes.
-struct Queue {
-  /// The default stream, for an operation that names none.
-  explicit Queue(Lease lease);
-  Queue(Lease lease, Ref<Timeline> timeline, Handle stream, bool chosen);
-
-  /// `stream` if there is one, else the default stream of `fallback`, else of the working context. A
-  /// foreign stream is taken to be of the back end of `fallback`.
-  static Queue of(const StreamRef& stream, ContextImpl* fallback);
-
-  bool is_being_captured() const { return stream && timeline->is_being_captured(); }
-  void wait_on_host() const;
-
-  Ref<Object> loan;  ///< First, so that it ends after the queue has let go of the timeline.
-  Lease context;
-  Ref<Timeline> timeline;
-  Handle stream;
-  bool chosen;  ///< The caller named the stream, and so answers for its order against other named ones.
 };
 
 }  // namespace oro

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-#include "stream/timeline.hpp"
+#include "stream/queue.hpp"
 
 namespace oro {
 

@@ -207,3 +207,10 @@ CUresult cuMemsetD16Async(CUdeviceptr address, unsigned short value, size_t coun
 CUresult cuMemsetD32Async(CUdeviceptr address, unsigned value, size_t count, CUstream stream) {
   return serve(__func__, [&] { fill(address, value, count, stream); });
 }
+
+CUresult cuStreamWriteValue32_v2(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags) {
+  return serve(__func__, [&] {
+    require(flags == CU_STREAM_WRITE_VALUE_DEFAULT);
+    fill(address, value, 1, stream);
+  });
+}

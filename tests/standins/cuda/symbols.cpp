@@ -163,6 +163,7 @@ struct Symbols {
       SYMBOL(cuStreamQuery, 2000, cuStreamQuery),
       SYMBOL(cuStreamSynchronize, 2000, cuStreamSynchronize),
       SYMBOL(cuStreamWaitEvent, 3020, cuStreamWaitEvent),
+      SYMBOL(cuStreamWriteValue32, 11070, cuStreamWriteValue32_v2),
       SYMBOL(cuTexObjectCreate, 5000, cuTexObjectCreate),
       SYMBOL(cuTexObjectDestroy, 5000, cuTexObjectDestroy),
       SYMBOL(cuThreadExchangeStreamCaptureMode, 10010, cuThreadExchangeStreamCaptureMode),

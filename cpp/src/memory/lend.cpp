@@ -1,0 +1,40 @@
+// Our memory on its way to work that another library queues.
+#include "memory/allocation.hpp"
+#include "orochi_py/foreign.hpp"
+
+namespace oro {
+
+void prepare(const Buffer& buffer, const StreamRef& stream) {
+  Allocation& memory = memory_of(buffer);
+  if (!memory.context) return;
+  const Queue queue = queue_for(stream, memory);
+  const Scope scope(*queue.context);
+  memory.use(queue);
+}
+
+void lend(const Buffer& buffer, std::optional<std::uintptr_t> consumer) {
+  require_usable_process();
+  Allocation& memory = memory_of(buffer);
+  require_readable(memory);
+  if (memory.own_access == Access::read && !buffer.is_read_only())
+    throw std::invalid_argument(
+        "the memory has become read-only since this view was made: export a new view");
+  if (!memory.context || memory.context->backend.traits.runs_on_host) return memory.wait_on_host();
+  ContextImpl& context = *memory.context;
+  const Scope scope(context);
+  if (!consumer) {
+    memory.escaped = true;
+    return;
+  }
+  Queue queue = Queue::of(ForeignStream{*consumer, no_ordinal, {}}, &context);
+  const Entered entered(*queue.context);
+  // A stream that we know only by its handle cannot be followed: its library may destroy it at any time.
+  if (!queue.loan) {
+    queue.chosen = false;
+    return memory.use(queue);
+  }
+  memory.escaped = true;
+  for (const auto& timeline : memory.usage.timelines()) order_after(queue, *timeline);
+}
+
+}  // namespace oro

@@ -1,0 +1,27 @@
+// The context and stream that an operation uses, found from what its caller gave as a stream.
+#pragma once
+
+#include "stream/timeline.hpp"
+
+namespace oro {
+
+struct Queue {
+  /// The default stream, for an operation that names none.
+  explicit Queue(Lease lease);
+  Queue(Lease lease, Ref<Timeline> timeline, Handle stream, bool chosen);
+
+  /// `stream` if there is one, else the default stream of `fallback`, else of the working context. A
+  /// foreign stream is taken to be of the back end of `fallback`.
+  static Queue of(const StreamRef& stream, ContextImpl* fallback);
+
+  bool is_being_captured() const { return stream && timeline->is_being_captured(); }
+  void wait_on_host() const;
+
+  Ref<Object> loan;  ///< First, so that it ends after the queue has let go of the timeline.
+  Lease context;
+  Ref<Timeline> timeline;
+  Handle stream;
+  bool chosen;  ///< The caller named the stream, and so answers for its order against other named ones.
+};
+
+}  // namespace oro
