@@ -5,7 +5,6 @@
 #include <link.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -16,6 +15,7 @@
 #include <string_view>
 
 #include "catalog.hpp"
+#include "strings.hpp"
 
 namespace oro::backends {
 namespace {
@@ -50,11 +50,6 @@ std::vector<fs::path> package_roots() {
   return roots;
 }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 fs::path resolved(const fs::path& path) {
   std::error_code error;
   const fs::path real = fs::canonical(path, error);
@@ -69,7 +64,7 @@ bool is_made_of(std::string_view text, std::string_view characters) {
 /// that bundle a library put a hash in its name, as in "libnvrtc-1a2b3c.so.12".
 std::optional<std::string> version_in_name(std::string name, const std::string& stem) {
   const std::string base = stem.substr(0, stem.rfind(".so"));
-  if (name.compare(0, base.size(), base) != 0) return {};
+  if (!starts_with(name, base)) return {};
   name.erase(0, base.size());
   const std::size_t suffix = name.find(".so");
   if (suffix == std::string::npos) return {};
@@ -288,7 +283,7 @@ class Search {
   static std::string loader_error(const std::string& name) {
     const char* error = dlerror();
     std::string text = error ? error : "the loader gave no reason";
-    if (text.rfind(name + ": ", 0) != 0) return text;  // It is about a library that this one needs.
+    if (!starts_with(text, name + ": ")) return text;  // It is about a library that this one needs.
     text.erase(0, name.size() + 2);
     return text.find("No such file") == std::string::npos ? text : not_found_outcome;
   }

@@ -10,6 +10,7 @@
 #include <functional>
 
 #include "orochi_py/errors.hpp"
+#include "strings.hpp"
 
 namespace oro::backends::rtc {
 namespace {
@@ -38,11 +39,7 @@ bool defines_all(const std::string& path, const std::vector<const char*>& functi
 
 }  // namespace
 
-std::string knows_only(const std::vector<std::string>& targets) {
-  std::string list;
-  for (const std::string& target : targets) list += (list.empty() ? "" : ", ") + target;
-  return "it knows only " + list;
-}
+std::string knows_only(const std::vector<std::string>& targets) { return "it knows only " + joined(targets); }
 
 std::string file_identity(const std::string& path) {
   struct stat status{};

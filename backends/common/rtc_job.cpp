@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "common/rtc.hpp"
+#include "strings.hpp"
 
 namespace oro::backends::rtc {
 namespace {
@@ -14,13 +15,6 @@ constexpr std::array c_headers{"assert.h", "cassert", "float.h",  "cfloat",  "li
 
 /// The user's name is given by #line instead: hiprtc makes a file of this one.
 constexpr const char* program_name = "orochi_program.cu";
-
-std::vector<const char*> pointers(const std::vector<std::string>& strings) {
-  std::vector<const char*> result;
-  result.reserve(strings.size());
-  for (const std::string& text : strings) result.push_back(text.c_str());
-  return result;
-}
 
 std::string fetch(Program program, decltype(Api::log_size) get_size, decltype(Api::log) get) {
   std::size_t size = 0;
@@ -53,7 +47,7 @@ Job make_job(const CompileRequest& request, const Files& vendor_prelude) {
   // A define such as T or N would break the prelude, so only those that configure headers come before it.
   job.text += line_directive("<defines>");
   for (const auto& [name, value] : request.options.defines) {
-    const bool is_early = name[0] == '_' || name == "NDEBUG" || name.rfind("HIP_", 0) == 0;
+    const bool is_early = name[0] == '_' || name == "NDEBUG" || starts_with(name, "HIP_");
     if (is_early) {
       job.options.push_back(std::string("-D").append(name).append("=").append(value));
     } else {
@@ -85,8 +79,8 @@ CompileResult run(const Api& api, const Job& job) {
       if (code == 0) code = api.add_name(program, expression.c_str());
     }
   }
-  const auto options = pointers(job.options);
-  if (code == 0) code = api.compile(program, static_cast<int>(options.size()), options.data());
+  if (code == 0)
+    code = api.compile(program, static_cast<int>(job.options.size()), c_strings(job.options).data());
 
   CompileResult result;
   result.log = fetch(program, api.log_size, api.log);

@@ -11,6 +11,7 @@
 #include "cpu/image.hpp"
 #include "cpu/limits.hpp"
 #include "cpu/toolchain.hpp"
+#include "strings.hpp"
 
 namespace oro::backends {
 const std::map<std::string, std::string>& common_prelude();
@@ -31,12 +32,6 @@ constexpr const char* empty_headers[] = {"math.h", "cmath", "stdio.h", "cstdio"}
 /// Of the shared folder, the cpu prelude takes the 16-bit floats and the vendors' header names.
 std::array<const std::map<std::string, std::string>*, 2> prelude_folders() {
   return {&common_prelude(), &cpu_prelude()};
-}
-
-void replace_all(std::string& text, const std::string& from, const std::string& to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
 }
 
 bool stays_inside(const std::filesystem::path& name) {

@@ -11,6 +11,7 @@
 #include "cpu/host.hpp"
 #include "cpu/limits.hpp"
 #include "orochi_py/version.hpp"
+#include "strings.hpp"
 
 namespace oro::backends::cpu {
 namespace {
@@ -19,7 +20,7 @@ std::string processor_name() {
   std::ifstream info("/proc/cpuinfo");
   for (std::string line; std::getline(info, line);) {
     const std::size_t colon = line.find(": ");
-    if (line.rfind("model name", 0) == 0 && colon != std::string::npos) return line.substr(colon + 2);
+    if (starts_with(line, "model name") && colon != std::string::npos) return line.substr(colon + 2);
   }
   return "host processor";
 }

@@ -8,14 +8,9 @@
 #include <cstdlib>
 #include <memory>
 
+#include "strings.hpp"
+
 namespace oro::backends::cpu {
-namespace {
-
-bool starts_with(std::string_view text, std::string_view prefix) {
-  return text.substr(0, prefix.size()) == prefix;
-}
-
-}  // namespace
 
 std::vector<std::string> table_kernels(std::string_view object, const std::vector<ElfSymbol>& symbols) {
   const auto table = std::find_if(symbols.begin(), symbols.end(),

@@ -15,13 +15,10 @@
 #include <sstream>
 #include <system_error>
 
+#include "strings.hpp"
+
 namespace oro::backends::cpu {
 namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 bool is_program(const std::string& path) {
   std::error_code ignored;
@@ -31,7 +28,7 @@ bool is_program(const std::string& path) {
 /// Relative paths, in the name or in PATH, would depend on the working directory, so they find nothing.
 std::string locate(const std::string& name) {
   if (name.find('/') != std::string::npos) return name[0] == '/' && is_program(name) ? name : "";
-  std::istringstream folders(std::getenv("PATH") != nullptr ? variable("PATH")
+  std::istringstream folders(std::getenv("PATH") != nullptr ? environment("PATH")
                                                             : "/usr/local/bin:/usr/bin:/bin");
   for (std::string path; std::getline(folders, path, ':');) {
     if (!path.empty() && path[0] == '/' && is_program(path.append("/").append(name))) return path;
@@ -57,14 +54,6 @@ Command try_compiler(const std::string& text, const std::string& origin, Library
   return command;
 }
 
-std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 /// Plain messages, temporary files in our folder, and nothing that was preloaded for this process's sake.
 std::vector<std::string> compiler_environment(const std::string& folder) {
   std::vector<std::string> entries{"LC_ALL=C", "TMPDIR=" + folder};
@@ -76,7 +65,7 @@ std::vector<std::string> compiler_environment(const std::string& folder) {
   return entries;
 }
 
-pid_t spawn(const Command& command, const std::vector<std::string>& environment, const std::string& output) {
+pid_t spawn(const Command& command, const std::vector<std::string>& variables, const std::string& output) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -92,8 +81,8 @@ pid_t spawn(const Command& command, const std::vector<std::string>& environment,
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
   pid_t child = 0;
-  const int error = posix_spawn(&child, command[0].c_str(), &files, &attributes, pointers_to(command).data(),
-                                pointers_to(environment).data());
+  const int error = posix_spawn(&child, command[0].c_str(), &files, &attributes, c_strings(command).data(),
+                                c_strings(variables).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + command[0]);
@@ -103,11 +92,11 @@ pid_t spawn(const Command& command, const std::vector<std::string>& environment,
 }  // namespace
 
 Command find_host_compiler(LibrarySearch& search) {
-  if (const std::string named = variable("OROCHI_CXX"); !named.empty()) {
+  if (const std::string named = environment("OROCHI_CXX"); !named.empty()) {
     return try_compiler(named, " (from OROCHI_CXX)", search);
   }
   Command command;
-  if (const std::string named = variable("CXX"); !named.empty()) {
+  if (const std::string named = environment("CXX"); !named.empty()) {
     command = try_compiler(named, " (from CXX)", search);
   }
   for (const char* name : {"c++", "g++", "clang++"}) {
@@ -129,7 +118,7 @@ std::string identify(const Command& compiler) {
 
 Scratch::Scratch() {
   int error = 0;
-  for (const std::string& parent : {variable("TMPDIR"), std::string("/tmp"), std::string("/var/tmp")}) {
+  for (const std::string& parent : {environment("TMPDIR"), std::string("/tmp"), std::string("/var/tmp")}) {
     if (parent.empty() || parent[0] != '/') continue;
     std::string folder = parent + "/orochi-XXXXXX";
     if (mkdtemp(folder.data()) != nullptr) {

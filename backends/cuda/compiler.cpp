@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "common/rtc.hpp"
+#include "strings.hpp"
 
 namespace oro::backends {
 
@@ -16,8 +17,6 @@ namespace cuda {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool starts_with(const std::string& text, const char* prefix) { return text.rfind(prefix, 0) == 0; }
 
 /// torch built for CUDA 12 brings NVRTC 12, and a CUDA 12 driver cannot load what NVRTC 13 makes.
 bool process_uses_cuda_12() {

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "common/rtc.hpp"
+#include "strings.hpp"
 
 namespace oro::backends {
 
@@ -38,10 +39,7 @@ rtc::Vendor vendor() {
 }
 
 /// What hiprtc adds to the options of every compilation.
-std::string appended_options() {
-  const char* text = std::getenv("HIPRTC_COMPILE_OPTIONS_APPEND");
-  return text ? text : "";
-}
+std::string appended_options() { return environment("HIPRTC_COMPILE_OPTIONS_APPEND"); }
 
 /// The comgr that this hiprtc uses, which it loads when it makes its first program.
 Library comgr_of(const rtc::Loaded& loaded) {
@@ -71,7 +69,7 @@ class Architectures {
       if (amd_comgr_get_isa_name(i, &isa) != 0 || !isa) continue;
       // No device is a "gfx9-generic", and LLVM ends the process on one unless it is given more options.
       const std::string name = isa;
-      if (name.rfind(triple, 0) == 0 && name.find("generic") == std::string::npos)
+      if (starts_with(name, triple) && name.find("generic") == std::string::npos)
         processors_.insert(name.substr(triple.size()));
     }
   }
@@ -111,7 +109,7 @@ std::string objection_to(const std::string& option) {
   for (const char* part : {"-arch", "-march", "-mcpu", "-target", "-triple"}) {
     if (option.find(part) != std::string::npos) return "the target is the architecture";
   }
-  if (option.rfind('@', 0) == 0) return "options in a file cannot be checked";
+  if (starts_with(option, "@")) return "options in a file cannot be checked";
   if (option.find("-mllvm") != std::string::npos) return "LLVM ends the process on an option that it lacks";
   return "";
 }
@@ -161,7 +159,7 @@ class Hiprtc final : public rtc::RtcCompiler {
     for (const ElfSymbol& symbol : rtc::symbols_of(result)) {
       const bool is_exported = symbol.type == STT_OBJECT && symbol.defined && symbol.binding != STB_LOCAL;
       const bool is_hips_own =
-          symbol.name.rfind("__hip_", 0) == 0 || symbol.name.find("__amdgcn_") != std::string::npos;
+          starts_with(symbol.name, "__hip_") || symbol.name.find("__amdgcn_") != std::string::npos;
       if (is_exported && !is_hips_own && !is_descriptor(symbol))
         result.variables.push_back({symbol.name, symbol.size});
     }
@@ -170,7 +168,7 @@ class Hiprtc final : public rtc::RtcCompiler {
 
  private:
   /// Each kernel has one, under the kernel's symbol and ".kd".
-  static bool is_descriptor(const ElfSymbol& symbol) { return fs::path(symbol.name).extension() == ".kd"; }
+  static bool is_descriptor(const ElfSymbol& symbol) { return ends_with(symbol.name, ".kd"); }
 
   /// From the file's name, as hiprtcVersion gives 9.0 in every release.
   std::string release(const rtc::Loaded& loaded) const override {

@@ -13,7 +13,6 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
-#include <cstdlib>
 #include <ctime>
 #include <filesystem>
 #include <memory>
@@ -26,6 +25,7 @@ namespace oro::compile::cache {
 namespace {
 
 namespace fs = std::filesystem;
+using backends::environment;
 
 constexpr std::uint64_t default_limit = std::uint64_t{1} << 30;
 constexpr std::time_t seconds_until_abandoned = 3600;
@@ -33,11 +33,6 @@ constexpr const char* extension = ".orochi-cache";
 
 std::atomic<std::uint64_t> hits{0};
 std::atomic<std::uint64_t> compilations{0};
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
 
 std::uint64_t limit() {
   const std::string text = trimmed(environment("OROCHI_CACHE_LIMIT"));

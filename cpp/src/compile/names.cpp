@@ -36,11 +36,6 @@ constexpr std::array<Component, 12> components{{
     {"double", "double", {DType::real, 8}},
 }};
 
-void replace_all(std::string& text, std::string_view old, std::string_view with) {
-  for (std::size_t at = 0; (at = text.find(old, at)) != npos; at += with.size())
-    text.replace(at, old.size(), with);
-}
-
 /// The first of `signs` from `from` on that is in no brackets.
 std::size_t find_outside_brackets(std::string_view text, std::string_view signs, std::size_t from = 0) {
   int depth = 0;

@@ -4,7 +4,14 @@
 #include <string>
 #include <string_view>
 
+#include "strings.hpp"
+
 namespace oro::compile {
+
+using backends::ends_with;
+using backends::joined;
+using backends::replace_all;
+using backends::starts_with;
 
 /// Valid UTF-8: each byte that is not part of a UTF-8 sequence is read as Latin-1.
 std::string to_utf8(std::string_view bytes);
@@ -12,14 +19,6 @@ std::string to_utf8(std::string_view bytes);
 /// UTF-8 with no byte-order mark, and "\n" at the ends of lines. Throws std::invalid_argument, naming
 /// `origin`, for what is not text.
 std::string clean_text(std::string_view bytes, const std::string& origin);
-
-inline bool starts_with(std::string_view text, std::string_view prefix) {
-  return text.substr(0, prefix.size()) == prefix;
-}
-
-inline bool ends_with(std::string_view text, std::string_view suffix) {
-  return text.size() >= suffix.size() && text.substr(text.size() - suffix.size()) == suffix;
-}
 
 inline std::string trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t");
@@ -33,15 +32,6 @@ inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 inline bool is_word_letter(char letter) {
   return is_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
          letter == '_' || static_cast<unsigned char>(letter) >= 0x80;
-}
-
-template <class Strings>
-std::string joined(const Strings& parts, std::string_view separator = ", ") {
-  std::string text;
-  for (auto part = parts.begin(); part != parts.end(); ++part) {
-    text.append(part == parts.begin() ? "" : separator).append(*part);
-  }
-  return text;
 }
 
 }  // namespace oro::compile
