@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <functional>
 
+#include "common/fingerprint.hpp"
 #include "orochi_py/errors.hpp"
 #include "strings.hpp"
 
@@ -40,13 +40,6 @@ bool defines_all(const std::string& path, const std::vector<const char*>& functi
 }  // namespace
 
 std::string knows_only(const std::vector<std::string>& targets) { return "it knows only " + joined(targets); }
-
-std::string file_identity(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return "";
-  return path + " " + std::to_string(status.st_size) + " " + std::to_string(status.st_mtim.tv_sec) + "." +
-         std::to_string(status.st_mtim.tv_nsec) + "\n";
-}
 
 Opened<Compiler> RtcCompiler::open(std::unique_ptr<RtcCompiler> compiler) {
   Opened<Compiler> opened;
@@ -102,13 +95,7 @@ std::string RtcCompiler::path() const {
 std::string RtcCompiler::version() const { return vendor_.name + " " + release(loaded()); }
 
 std::string RtcCompiler::fingerprint() const {
-  std::string text = file_identity(path());
-  for (const Files* files : {&common_prelude(), &vendor_.prelude}) {
-    for (const auto& [name, contents] : *files) {
-      text += name + " " + std::to_string(std::hash<std::string>()(contents)) + "\n";
-    }
-  }
-  return text;
+  return file_identity(path()) + prelude_identity(vendor_.prelude);
 }
 
 }  // namespace oro::backends::rtc

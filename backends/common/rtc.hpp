@@ -4,7 +4,6 @@
 // takes far longer than reading a kernel from the disk cache.
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -12,16 +11,11 @@
 #include "catalog.hpp"
 #include "common/elf.hpp"
 #include "common/library.hpp"
+#include "common/prelude.hpp"
 #include "common/rtc_api.hpp"
 #include "compiler.hpp"
 
-namespace oro::backends {
-
-using Files = std::map<std::string, std::string>;
-
-const Files& common_prelude();
-
-namespace rtc {
+namespace oro::backends::rtc {
 
 struct Vendor {
   std::string name;  ///< "NVRTC".
@@ -60,9 +54,6 @@ std::vector<ElfSymbol> symbols_of(CompileResult& result);
 /// The refusal of a target that is not among `targets`.
 std::string knows_only(const std::vector<std::string>& targets);
 
-/// Changes when the file at `path` is replaced.
-std::string file_identity(const std::string& path);
-
 class RtcCompiler : public Compiler {
  public:
   explicit RtcCompiler(Vendor vendor) : vendor_(std::move(vendor)) {}
@@ -91,5 +82,4 @@ class RtcCompiler : public Compiler {
   mutable Loaded loaded_;
 };
 
-}  // namespace rtc
-}  // namespace oro::backends
+}  // namespace oro::backends::rtc

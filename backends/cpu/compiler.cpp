@@ -2,21 +2,17 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <array>
 #include <mutex>
 #include <set>
 #include <stdexcept>
 
 #include "catalog.hpp"
+#include "common/fingerprint.hpp"
+#include "common/prelude.hpp"
 #include "cpu/image.hpp"
 #include "cpu/limits.hpp"
 #include "cpu/toolchain.hpp"
 #include "strings.hpp"
-
-namespace oro::backends {
-const std::map<std::string, std::string>& common_prelude();
-const std::map<std::string, std::string>& cpu_prelude();
-}  // namespace oro::backends
 
 namespace oro::backends::cpu {
 namespace {
@@ -28,11 +24,6 @@ constexpr const char* source_file = "source/kernels.cu";
 
 /// The prelude has what device code uses of these, and the real ones would collide with it.
 constexpr const char* empty_headers[] = {"math.h", "cmath", "stdio.h", "cstdio"};
-
-/// Of the shared folder, the cpu prelude takes the 16-bit floats and the vendors' header names.
-std::array<const std::map<std::string, std::string>*, 2> prelude_folders() {
-  return {&common_prelude(), &cpu_prelude()};
-}
 
 bool stays_inside(const std::filesystem::path& name) {
   return name.has_filename() && name.is_relative() && name.native().find('\0') == std::string::npos &&
@@ -89,7 +80,7 @@ class Compilation {
   Compilation(const Command& compiler, bool is_clang, const CompileRequest& request, std::string& log)
       : compiler_(compiler), is_clang_(is_clang), request_(request), log_(log) {
     for (const char* name : empty_headers) scratch_.write(std::string("prelude/") + name, "");
-    for (const auto* folder : prelude_folders()) {
+    for (const Files* folder : {&common_prelude(), &cpu_prelude()}) {
       for (const auto& [name, text] : *folder) scratch_.write("prelude/" + name, text);
     }
     scratch_.write("prelude/orochi_wrapper.h", prelude_wrapper(request.options));
@@ -194,11 +185,7 @@ class HostCompiler final : public Compiler {
   std::string version() const override { return banner().substr(0, banner().find('\n')); }
 
   std::string fingerprint() const override {
-    std::size_t prelude = 0;
-    for (const auto* folder : prelude_folders()) {
-      for (const auto& file : *folder) prelude = prelude * 31 + std::hash<std::string>{}(file.second);
-    }
-    return identify(command_) + std::to_string(recipe_version) + " " + std::to_string(prelude);
+    return identify(command_) + prelude_identity(cpu_prelude()) + std::to_string(recipe_version);
   }
 
   std::string refusal(const std::string& target) override {

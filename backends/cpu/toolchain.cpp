@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "common/fingerprint.hpp"
 #include "strings.hpp"
 
 namespace oro::backends::cpu {
@@ -106,14 +106,9 @@ Command find_host_compiler(LibrarySearch& search) {
 }
 
 std::string identify(const Command& compiler) {
-  std::ostringstream identity;
-  for (const std::string& word : compiler) {
-    identity << word << '\n';
-    if (struct stat file{}; stat(locate(word).c_str(), &file) == 0) {
-      identity << file.st_size << ' ' << file.st_mtim.tv_sec << '.' << file.st_mtim.tv_nsec << '\n';
-    }
-  }
-  return identity.str();
+  std::string identity;
+  for (const std::string& word : compiler) identity += word + "\n" + file_identity(locate(word));
+  return identity;
 }
 
 Scratch::Scratch() {

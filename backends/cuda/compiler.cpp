@@ -9,11 +9,7 @@
 #include "common/rtc.hpp"
 #include "strings.hpp"
 
-namespace oro::backends {
-
-const Files& cuda_prelude();
-
-namespace cuda {
+namespace oro::backends::cuda {
 namespace {
 
 namespace fs = std::filesystem;
@@ -181,5 +177,4 @@ class Nvrtc final : public rtc::RtcCompiler {
 
 Opened<Compiler> open_compiler() { return rtc::RtcCompiler::open(std::make_unique<Nvrtc>()); }
 
-}  // namespace cuda
-}  // namespace oro::backends
+}  // namespace oro::backends::cuda

@@ -9,14 +9,11 @@
 #include <set>
 #include <sstream>
 
+#include "common/fingerprint.hpp"
 #include "common/rtc.hpp"
 #include "strings.hpp"
 
-namespace oro::backends {
-
-const Files& hip_prelude();
-
-namespace hip {
+namespace oro::backends::hip {
 namespace {
 
 namespace fs = std::filesystem;
@@ -137,7 +134,7 @@ class Hiprtc final : public rtc::RtcCompiler {
 
   std::string fingerprint() const override {
     std::string text = RtcCompiler::fingerprint() + appended_options();
-    for (const char* name : comgr_names) text += rtc::file_identity(fs::path(path()).parent_path() / name);
+    for (const char* name : comgr_names) text += file_identity(fs::path(path()).parent_path() / name);
     return text;
   }
 
@@ -217,5 +214,4 @@ class Hiprtc final : public rtc::RtcCompiler {
 
 Opened<Compiler> open_compiler() { return rtc::RtcCompiler::open(std::make_unique<Hiprtc>()); }
 
-}  // namespace hip
-}  // namespace oro::backends
+}  // namespace oro::backends::hip

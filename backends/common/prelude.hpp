@@ -1,0 +1,17 @@
+// The files that come before every source. The build embeds each folder named `prelude`.
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace oro::backends {
+
+/// Texts, by the name that an #include gives.
+using Files = std::map<std::string, std::string>;
+
+const Files& common_prelude();
+const Files& cuda_prelude();
+const Files& hip_prelude();
+const Files& cpu_prelude();
+
+}  // namespace oro::backends
