@@ -24,16 +24,19 @@ struct Opened {
 namespace cuda {
 Opened<Driver> open_driver();
 Opened<Compiler> open_compiler();
+bool runs_on(std::string_view target, std::string_view arch);
 }  // namespace cuda
 
 namespace hip {
 Opened<Driver> open_driver();
 Opened<Compiler> open_compiler();
+bool runs_on(std::string_view target, std::string_view arch);
 }  // namespace hip
 
 namespace cpu {
 Opened<Driver> open_driver();
 Opened<Compiler> open_compiler();
+bool runs_on(std::string_view target, std::string_view arch);
 }  // namespace cpu
 
 struct CatalogEntry {
@@ -43,13 +46,15 @@ struct CatalogEntry {
   bool is_gpu;
   Opened<Driver> (*open_driver)();
   Opened<Compiler> (*open_compiler)();
+  /// Whether an image built for `target` runs on `arch`. Both begin with the prefix. Needs no library.
+  bool (*runs_on)(std::string_view target, std::string_view arch);
 };
 
 /// In the order that `auto` tries them.
 inline constexpr std::array<CatalogEntry, 3> catalog{{
-    {"cuda", {"nvidia"}, "sm_", true, cuda::open_driver, cuda::open_compiler},
-    {"hip", {"rocm", "amd"}, "gfx", true, hip::open_driver, hip::open_compiler},
-    {"cpu", {}, "cpu", false, cpu::open_driver, cpu::open_compiler},
+    {"cuda", {"nvidia"}, "sm_", true, cuda::open_driver, cuda::open_compiler, cuda::runs_on},
+    {"hip", {"rocm", "amd"}, "gfx", true, hip::open_driver, hip::open_compiler, hip::runs_on},
+    {"cpu", {}, "cpu", false, cpu::open_driver, cpu::open_compiler, cpu::runs_on},
 }};
 
 /// Adds a folder of installed Python packages to those in which vendor wheels are looked for.

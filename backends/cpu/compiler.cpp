@@ -296,4 +296,6 @@ Opened<Compiler> open_compiler() {
   return opened;
 }
 
+bool runs_on(std::string_view target, std::string_view arch) { return target == arch; }
+
 }  // namespace oro::backends::cpu

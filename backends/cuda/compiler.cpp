@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <sstream>
 
@@ -176,5 +177,18 @@ class Nvrtc final : public rtc::RtcCompiler {
 }  // namespace
 
 Opened<Compiler> open_compiler() { return rtc::RtcCompiler::open(std::make_unique<Nvrtc>()); }
+
+// A cubin runs on later minor versions too, unless its target ends in "a".
+bool runs_on(std::string_view target, std::string_view arch) {
+  const auto number = [](std::string_view name) {
+    int value = 0;
+    std::from_chars(name.data() + 3, name.data() + name.size(), value);
+    return value;
+  };
+  const int built = number(target);
+  const int device = number(arch);
+  return built > 0 && built / 10 == device / 10 &&
+         (ends_with(target, "a") ? built == device : built <= device);
+}
 
 }  // namespace oro::backends::cuda

@@ -214,4 +214,18 @@ class Hiprtc final : public rtc::RtcCompiler {
 
 Opened<Compiler> open_compiler() { return rtc::RtcCompiler::open(std::make_unique<Hiprtc>()); }
 
+// "gfx90a:xnack-" needs that processor, in any mode but the opposite one.
+bool runs_on(std::string_view target, std::string_view arch) {
+  const std::size_t first = target.find(':');
+  if (target.substr(0, first) != arch.substr(0, arch.find(':'))) return false;
+  for (std::size_t at = first; at != std::string_view::npos;) {
+    const std::size_t next = target.find(':', at + 1);
+    std::string opposite(target.substr(at, next - at));
+    opposite.back() = opposite.back() == '+' ? '-' : '+';
+    if (arch.find(opposite) != std::string_view::npos) return false;
+    at = next;
+  }
+  return true;
+}
+
 }  // namespace oro::backends::hip

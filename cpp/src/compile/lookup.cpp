@@ -2,9 +2,9 @@
 #include "lookup.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 
+#include "catalog.hpp"
 #include "compile.hpp"
 #include "names.hpp"
 #include "text.hpp"
@@ -84,19 +84,6 @@ const Entry& pick(const std::vector<Entry>& entries, const std::string& name, co
                               (labels.empty() ? "none" : joined(labels, "; ")) + ". " + advice);
 }
 
-/// A cubin runs on later minor versions too, unless its target ends in "a".
-bool cubin_runs_on(std::string_view target, std::string_view arch) {
-  const auto number = [](std::string_view name) {
-    int value = 0;
-    std::from_chars(name.data() + 3, name.data() + name.size(), value);
-    return value;
-  };
-  const int built = number(target);
-  const int device = number(arch);
-  return built > 0 && built / 10 == device / 10 &&
-         (ends_with(target, "a") ? built == device : built <= device);
-}
-
 }  // namespace
 
 const KernelEntry& find_kernel(const Binary& binary, const std::string& name) {
@@ -113,18 +100,11 @@ const VariableEntry& find_variable(const Binary& binary, const std::string& name
 }
 
 bool runs_on(const std::string& target, const std::string& arch) {
-  if (starts_with(target, "sm_") && starts_with(arch, "sm_")) return cubin_runs_on(target, arch);
-  // "gfx90a:xnack-" needs that processor, in any mode but the opposite one.
-  const std::size_t first = target.find(':');
-  if (target.substr(0, first) != arch.substr(0, arch.find(':'))) return false;
-  for (std::size_t at = first; at != std::string::npos;) {
-    const std::size_t next = target.find(':', at + 1);
-    std::string opposite = target.substr(at, next - at);
-    opposite.back() = opposite.back() == '+' ? '-' : '+';
-    if (arch.find(opposite) != std::string::npos) return false;
-    at = next;
+  for (const backends::CatalogEntry& entry : backends::catalog) {
+    if (starts_with(target, entry.target_prefix) && starts_with(arch, entry.target_prefix))
+      return entry.runs_on(target, arch);
   }
-  return true;
+  return target == arch;
 }
 
 }  // namespace oro::compile
