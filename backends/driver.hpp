@@ -20,7 +20,7 @@ namespace oro::backends {
 /// A context, stream, event, pool, module, function, graph or array, as the vendor names it.
 using Handle = void*;
 
-/// The result codes that the core acts on. CUDA and HIP agree on them, and cpu follows.
+/// The result codes that the core acts on or that back ends share. CUDA and HIP agree, and cpu follows.
 namespace code {
 inline constexpr int missing_symbol = -1;  // Ours: the library lacks the optional `Status::call`.
 inline constexpr int success = 0;
@@ -28,6 +28,7 @@ inline constexpr int invalid_value = 1;
 inline constexpr int out_of_memory = 2;
 inline constexpr int not_initialized = 3;
 inline constexpr int deinitialized = 4;
+inline constexpr int invalid_device = 101;
 inline constexpr int invalid_context = 201;
 inline constexpr int unsupported_limit = 215;
 inline constexpr int peer_access_unsupported = 217;
@@ -39,6 +40,8 @@ inline constexpr int context_is_destroyed = 709;
 inline constexpr int already_registered = 712;
 inline constexpr int launch_failed = 719;
 inline constexpr int not_supported = 801;
+inline constexpr int capture_invalidated = 901;
+inline constexpr int capture_unjoined = 904;
 }  // namespace code
 
 struct [[nodiscard]] Status {
@@ -110,6 +113,11 @@ enum class Space : std::uint8_t { host, device, array };
 
 /// One end of a box copy.
 struct BoxEnd {
+  /// Not for an array.
+  Address row_address(std::size_t slice, std::size_t row) const {
+    return address + (slice * rows + row) * pitch;
+  }
+
   Space space = Space::device;
   Address address = 0;
   Handle array = nullptr;

@@ -13,7 +13,6 @@
 // X(ours, value, CUDA's, HIP's)
 #define OROCHI_SHARED_CONSTANTS(X)                                                                       \
   X(no_device, 100, CUDA_ERROR_NO_DEVICE, hipErrorNoDevice)                                              \
-  X(capture_invalidated, 901, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, hipErrorStreamCaptureInvalidated)   \
   X(capture_implicit, 906, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, hipErrorStreamCaptureImplicit)            \
   X(capture_status_none, 0, CU_STREAM_CAPTURE_STATUS_NONE, hipStreamCaptureStatusNone)                   \
   X(stream_non_blocking, 1, CU_STREAM_NON_BLOCKING, hipStreamNonBlocking)                                \

@@ -71,7 +71,7 @@ Status CommonDriver::end_capture(Handle stream, Handle& out) {
   // After a failure `recorded` is not ours to destroy: HIP may leave anything there.
   if (const Status ended = api().end_capture(stream, &recorded); !ended.ok()) {
     // That capture has ended, though HIP still marks its stream, and crashes if it is ended again.
-    if (ended.code == capture_invalidated) return ended;
+    if (ended.code == code::capture_invalidated) return ended;
     // A second try, because a stream that is left capturing can be neither used nor freed.
     bool capturing = false;
     if (is_capturing(stream, capturing).ok() && capturing && api().end_capture(stream, &recorded).ok())

@@ -95,11 +95,6 @@ class MemoryCalls : public Driver {
   const Api api_;
 };
 
-/// The address of a row of a box's end that is not an array.
-inline Address row_address(const BoxEnd& end, std::size_t slice, std::size_t row) {
-  return end.address + (slice * end.rows + row) * end.pitch;
-}
-
 /// The vendor's descriptor for a box. `memory_array` is its number for Space::array.
 template <class Copy3D>
 Copy3D describe_box(const BoxCopy& box, int memory_array) {

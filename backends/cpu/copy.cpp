@@ -20,16 +20,12 @@ BoxEnd in_memory(const BoxEnd& end) {
   return {Space::host, reinterpret_cast<Address>(array.texels.get()), nullptr, array.pitch(), array.rows()};
 }
 
-Address row_address(const BoxEnd& end, std::size_t y, std::size_t z) {
-  return end.address + (z * end.rows + y) * end.pitch;
-}
-
 bool holds_box(const BoxEnd& end, const BoxCopy& box, Access access) {
   if (end.space == Space::array) {
     const auto& array = *static_cast<const Array*>(end.array);
     return box.width <= array.pitch() && box.height <= array.rows() && box.depth <= array.slices();
   }
-  const std::size_t span = row_address(end, box.height - 1, box.depth - 1) + box.width - end.address;
+  const std::size_t span = end.row_address(box.depth - 1, box.height - 1) + box.width - end.address;
   return Allocations().permits(end.address, span, access);
 }
 
@@ -77,7 +73,7 @@ Status CpuDriver::copy_box(const BoxCopy& box, Handle stream) {
   return submit(stream, __func__, [box, dst = in_memory(box.dst), src = in_memory(box.src)](Context&) {
     for (std::size_t z = 0; z < box.depth; ++z) {
       for (std::size_t y = 0; y < box.height; ++y) {
-        std::memmove(as_pointer(row_address(dst, y, z)), as_pointer(row_address(src, y, z)), box.width);
+        std::memmove(as_pointer(dst.row_address(z, y)), as_pointer(src.row_address(z, y)), box.width);
       }
     }
   });

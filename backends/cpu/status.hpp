@@ -7,17 +7,14 @@
 
 namespace oro::backends::code {
 // CUDA's numbers for the failures that the core only passes on.
-inline constexpr int invalid_device = 101;
 inline constexpr int invalid_image = 200;
 inline constexpr int invalid_handle = 400;
 inline constexpr int illegal_state = 401;
 inline constexpr int not_registered = 713;
 inline constexpr int cooperative_launch_too_large = 720;
 inline constexpr int capture_unsupported = 900;
-inline constexpr int capture_invalidated = 901;
 inline constexpr int capture_merge = 902;
 inline constexpr int capture_unmatched = 903;
-inline constexpr int capture_unjoined = 904;
 inline constexpr int captured_event = 907;
 }  // namespace oro::backends::code
 

@@ -8,8 +8,6 @@
 // X(ours, value, HIP's)
 #define OROCHI_HIP_CONSTANTS(X)                                                 \
   X(invalid_device_pointer, 17, hipErrorInvalidDevicePointer)                   \
-  X(invalid_device, 101, hipErrorInvalidDevice)                                 \
-  X(capture_unjoined, 904, hipErrorStreamCaptureUnjoined)                       \
   X(capture_status_active, 1, hipStreamCaptureStatusActive)                     \
   X(replace_dependencies, 1, hipStreamSetCaptureDependencies)                   \
   X(memory_unregistered, 0, hipMemoryTypeUnregistered)                          \

@@ -43,11 +43,11 @@ Status HipDriver::end_capture(Handle stream, Handle& out) {
   const Status status = CommonDriver::end_capture(stream, out);
   if (status.ok() && had_loose_branch) {
     (void)destroy_graph(out);
-    return {capture_unjoined, api().end_capture.name};
+    return {code::capture_unjoined, api().end_capture.name};
   }
   // A broken capture leaves its mark on the stream, which only an empty capture wipes off.
   bool still_marked = false;
-  if (status.code == gpu::capture_invalidated && is_capturing(stream, still_marked).ok() && still_marked) {
+  if (status.code == code::capture_invalidated && is_capturing(stream, still_marked).ok() && still_marked) {
     Handle empty = nullptr;
     if (begin_capture(stream).ok() && api().end_capture(stream, &empty).ok()) {
       (void)api().destroy_graph_template(empty);
@@ -73,9 +73,8 @@ Status HipDriver::submit_box(const BoxCopy& box, Handle stream) {
   }
   if (box.dst.array || box.src.array) return {code::not_supported, own_.copy_3d.name};
   for (std::size_t slice = 0; slice < box.depth && status.ok(); ++slice) {
-    status =
-        own_.copy_2d(gpu::row_address(box.dst, slice, 0), box.dst.pitch, gpu::row_address(box.src, slice, 0),
-                     box.src.pitch, box.width, box.height, infer_direction, stream);
+    status = own_.copy_2d(box.dst.row_address(slice, 0), box.dst.pitch, box.src.row_address(slice, 0),
+                          box.src.pitch, box.width, box.height, infer_direction, stream);
   }
   return status;
 }

@@ -11,6 +11,7 @@
 
 #include "common/fingerprint.hpp"
 #include "common/rtc.hpp"
+#include "hip/rocm.hpp"
 #include "strings.hpp"
 
 namespace oro::backends::hip {
@@ -24,12 +25,7 @@ constexpr std::array comgr_names{"libamd_comgr.so.3", "libamd_comgr.so.2", "liba
 rtc::Vendor vendor() {
 #define OROCHI_SHARED_NAME(ours, nvrtc, hiprtc, ...) #hiprtc,
   return {"hiprtc",
-          {"OROCHI_HIPRTC_LIBRARY",
-           "libhiprtc.so",
-           {"7", "6"},
-           {"torch/lib", "_rocm_sdk_core/lib"},
-           {"ROCM_PATH", "HIP_PATH"},
-           {"/opt/rocm"}},
+          rocm_library("OROCHI_HIPRTC_LIBRARY", "libhiprtc.so"),
           {OROCHI_RTC_FUNCTIONS(OROCHI_SHARED_NAME)},
           hip_prelude(),
           "Install ROCm 6 or later, or torch for ROCm, or set OROCHI_HIPRTC_LIBRARY."};

@@ -1,5 +1,6 @@
 // Finds libamdhip64, binds its functions, and says what to do when it does not start.
 #include "common/gpu_open.hpp"
+#include "hip/rocm.hpp"
 #include "hip/vendor_driver.hpp"
 
 namespace oro::backends::hip {
@@ -8,11 +9,7 @@ namespace {
 constexpr int oldest_version = 60'000'000;  // HIP 5 lays its structs out otherwise.
 
 class HipOpener final : public gpu::Opener {
-  // PyTorch's own copy comes first: two HIP runtimes in one process do not know each other's memory.
-  LibrarySpec spec() const override {
-    return {"OROCHI_HIP_LIBRARY",      "libamdhip64.so", {"7", "6"}, {"torch/lib", "_rocm_sdk_core/lib"},
-            {"ROCM_PATH", "HIP_PATH"}, {"/opt/rocm"}};
-  }
+  LibrarySpec spec() const override { return rocm_library("OROCHI_HIP_LIBRARY", "libamdhip64.so"); }
 
   std::string bind(const Library& library, gpu::Binding& binding) override {
     // First with a throwaway binder, for the two functions that the real one hands to every symbol.

@@ -130,7 +130,7 @@ Status HipDriver::set_peer_access(Handle /*peer*/, int peer_ordinal, bool enable
 // HIP cannot take back access to a pool, and calls the attempt an invalid device.
 Status HipDriver::set_pool_access(Handle pool, int ordinal, Access access) {
   const Status status = CommonDriver::set_pool_access(pool, ordinal, access);
-  if (access != Access::none || status.code != invalid_device) return status;
+  if (access != Access::none || status.code != code::invalid_device) return status;
   const gpu::Location location{gpu::location_device, ordinal};
   int granted = 0;
   const Status asked = own_.pool_access(&granted, pool, &location);

@@ -80,6 +80,8 @@ SPELLINGS = {
     "used": "used_mem_current",
     "used_peak": "used_mem_high",
     "already_registered": "host_memory_already_registered",
+    "capture_invalidated": "stream_capture_invalidated",
+    "capture_unjoined": "stream_capture_unjoined",
     "launch_failed": ("launch_failed", "launch_failure"),
     "missing_symbol": None,
     "reuse_follows_events": None,
