@@ -1,8 +1,9 @@
 // What a back end provides: raw handles in, status out.
 //
-// A driver owns nothing, validates nothing and never throws; the core answers for all three. Any thread
-// may call it. Unless a comment says otherwise, a call works in the thread's current context, which the
-// core has set, and leaves it current. A null stream is that context's legacy default stream.
+// A driver owns nothing and validates nothing; the core answers for both. It throws nothing but
+// std::bad_alloc. Any thread may call it. Unless a comment says otherwise, a call works in the thread's
+// current context, which the core has set, and leaves it current. A null stream is that context's legacy
+// default stream.
 #pragma once
 
 #include <array>

@@ -87,7 +87,6 @@ std::vector<ElfSymbol> symbols_of(const Sections& sections) {
     if (symbol.name.empty()) continue;
     symbol.type = ELF64_ST_TYPE(entry.st_info);
     symbol.binding = ELF64_ST_BIND(entry.st_info);
-    symbol.other = entry.st_other;
     symbol.value = entry.st_value;
     symbol.size = entry.st_size;
     symbol.section_index = entry.st_shndx;

@@ -14,7 +14,6 @@ struct ElfSymbol {
   std::string name;
   std::uint8_t type = 0;     ///< STT_FUNC, STT_OBJECT, ...
   std::uint8_t binding = 0;  ///< STB_LOCAL, STB_GLOBAL, ...
-  std::uint8_t other = 0;    ///< st_other: the visibility, and a vendor's own flags above it.
   std::uint64_t value = 0;
   std::uint64_t size = 0;
   std::uint32_t section_index = 0;

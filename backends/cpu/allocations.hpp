@@ -75,8 +75,6 @@ class Allocations {
   std::lock_guard<std::mutex> lock_;
 };
 
-inline void* as_pointer(Address address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
+inline void* as_pointer(Address address) { return reinterpret_cast<void*>(address); }
 
 }  // namespace oro::backends::cpu

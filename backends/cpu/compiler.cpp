@@ -1,7 +1,6 @@
 // Compiles kernel source with the host's C++ compiler, behind the prelude, into a shared object.
 #include <elf.h>
 
-#include <algorithm>
 #include <mutex>
 #include <set>
 #include <stdexcept>
@@ -25,20 +24,10 @@ constexpr const char* source_file = "source/kernels.cu";
 /// The prelude has what device code uses of these, and the real ones would collide with it.
 constexpr const char* empty_headers[] = {"math.h", "cmath", "stdio.h", "cstdio"};
 
-bool stays_inside(const std::filesystem::path& name) {
-  return name.has_filename() && name.is_relative() && name.native().find('\0') == std::string::npos &&
-         std::find(name.begin(), name.end(), "..") == name.end();
-}
-
 /// Includes the prelude with the user's macros out of the way: -DT=float must not reach its templates.
 std::string prelude_wrapper(const CompileOptions& options) {
   std::set<std::string> names;
   for (const auto& define : options.defines) names.insert(define.first.substr(0, define.first.find('(')));
-  for (const std::string& option : options.native) {
-    if (option.size() > 2 && option.compare(0, 2, "-D") == 0) {
-      names.insert(option.substr(2, option.find_first_of("=(") - 2));
-    }
-  }
   std::string before, after;
   for (const std::string& name : names) {
     before.append("#pragma push_macro(\"").append(name).append("\")\n#undef ").append(name).append("\n");
@@ -84,12 +73,7 @@ class Compilation {
       for (const auto& [name, text] : *folder) scratch_.write("prelude/" + name, text);
     }
     scratch_.write("prelude/orochi_wrapper.h", prelude_wrapper(request.options));
-    for (const auto& [name, text] : request.headers) {
-      if (!stays_inside(name)) {
-        throw std::runtime_error("the header name '" + name + "' must be a relative path with no '..'");
-      }
-      scratch_.write("headers/" + name, text);
-    }
+    for (const auto& [name, text] : request.headers) scratch_.write("headers/" + name, text);
   }
 
   std::vector<ElfSymbol> compile(const std::string& text, const Command& step_flags) {
@@ -121,7 +105,7 @@ class Compilation {
  private:
   Command flags() const {
     const CompileOptions& options = request_.options;
-    Command flags{"-std=c++" + std::to_string(std::max(options.standard, 11)),
+    Command flags{"-std=c++" + std::to_string(options.standard),
                   "-O" + std::to_string(options.optimization.value_or(2)),
                   "-pipe",
                   "-fPIC",

@@ -66,9 +66,6 @@ Status CpuDriver::pointer_attribute(Address address, PointerAttribute attribute,
   Allocations table;
   const Allocation* allocation = table.containing(address);
   if (allocation == nullptr) return failure(code::invalid_value, __func__, "the address is not known");
-  if (attribute == PointerAttribute::device_pointer && current() == nullptr) {
-    return failure(code::invalid_context, __func__);
-  }
   const auto value = attribute_value(*allocation, describe(table, *allocation, address), attribute);
   if (!value) return failure(code::invalid_value, __func__, "the attribute does not apply to this memory");
   out = {*value, 0};

@@ -57,9 +57,8 @@ class CudaOpener final : public gpu::Opener {
       case gpu::no_device:
         return "Check that nvidia-smi lists a GPU, and that CUDA_VISIBLE_DEVICES does not hide it.";
       case code::not_initialized:
-        return "CUDA does not work in a process that was forked from one that had used it: start workers "
-               "with "
-               "the 'spawn' method.";
+        return "CUDA does not work in a process that was forked from one that had used it: start "
+               "workers with the 'spawn' method.";
       case driver_mismatch:
       case compatibility_unsupported:
         return "libcuda does not match the kernel's driver: reboot if the driver was updated, and take any "

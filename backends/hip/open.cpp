@@ -45,10 +45,9 @@ class HipOpener final : public gpu::Opener {
 
   // HIP reports a device that it may not open as no device, or as an invalid one.
   std::string remedy_for(int /*start_error*/) const override {
-    return "Check that rocminfo lists a GPU, that this user may open /dev/kfd and /dev/dri (groups render "
-           "and "
-           "video), and that HIP_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES and CUDA_VISIBLE_DEVICES do not hide "
-           "it.";
+    return "Check that rocminfo lists a GPU, that this user may open /dev/kfd and /dev/dri (groups "
+           "render and video), and that HIP_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES and CUDA_VISIBLE_DEVICES "
+           "do not hide it.";
   }
 
   OwnApi own_;
