@@ -189,3 +189,16 @@ def test_the_host_may_write_a_const_variable():
     table = oro.Program("__constant__ const int table[2] = {1, 2};").symbol("table", np.int32)
     oro.copy(table, np.array([3, 4], np.int32))
     assert table.numpy().tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("name", ["half", "bfloat16"])
+def test_16_bit_floats_saturate_as_integers(name):
+    source = f"""
+__global__ void k(const float* in, long long* out) {{
+    const auto x = __float2{name}(in[threadIdx.x]);
+    out += 3 * threadIdx.x;
+    out[0] = __{name}2int_rn(x), out[1] = __{name}2uint_rz(x), out[2] = __{name}2ll_rz(x);
+}}"""
+    out = np.zeros((3, 3), np.int64)
+    oro.Program(source).kernel("k")[1, 3](np.array([-2.5, np.inf, -np.inf], np.float32), out)
+    assert out.tolist() == [[-2, 0, -2], [2**31 - 1, 2**32 - 1, 2**63 - 1], [-(2**31), 0, -(2**63)]]

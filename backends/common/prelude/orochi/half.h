@@ -1,9 +1,9 @@
 // __half and __nv_bfloat16, with their pairs, for each back end whose compiler lacks them.
 //
 // Whoever includes this has defined OROCHI_CUDA, OROCHI_HIP and OROCHI_CPU, float2 and make_float2, memcpy,
-// C's float maths, and atomicCAS for unsigned int. A back end that has a type already defines
-// OROCHI_HAS_HALF or OROCHI_HAS_BFLOAT16. One with instructions for them defines OROCHI_HALF_FORMAT or
-// OROCHI_BFLOAT16_FORMAT as a class derived from the portable one in half_formats.h.
+// C's float maths, __float2int_rn and its kin, and atomicCAS for unsigned int. A back end that has a type
+// already defines OROCHI_HAS_HALF or OROCHI_HAS_BFLOAT16. One with instructions for them defines
+// OROCHI_HALF_FORMAT or OROCHI_BFLOAT16_FORMAT as a class derived from the portable one in half_formats.h.
 #pragma once
 
 #include <orochi/half_formats.h>

@@ -44,12 +44,11 @@ OROCHI_EACH(__float2, float) OROCHI_EACH(__int2, int) OROCHI_EACH(__uint2, unsig
 OROCHI_EACH(__ushort2, unsigned short) OROCHI_EACH(__ll2, long long) OROCHI_EACH(__ull2, unsigned long long)
 #undef OROCHI_EACH
 
-#define OROCHI_EACH(suffix, type, rounding) \
-  OROCHI_INLINE type OROCHI_NAME(__, suffix)(OROCHI_ONE a) { return static_cast<type>(rounding(a)); }
-OROCHI_EACH(2int_rn, int, rintf) OROCHI_EACH(2int_rz, int, truncf)
-OROCHI_EACH(2int_rd, int, floorf) OROCHI_EACH(2int_ru, int, ceilf)
-OROCHI_EACH(2uint_rn, unsigned, rintf) OROCHI_EACH(2uint_rz, unsigned, truncf)
-OROCHI_EACH(2ll_rn, long long, rintf) OROCHI_EACH(2ll_rz, long long, truncf)
+// Through float's intrinsics, which saturate where a cast would be undefined.
+#define OROCHI_EACH(suffix, type) OROCHI_INLINE type OROCHI_NAME(__, suffix)(OROCHI_ONE a) { return __float##suffix(a); }
+OROCHI_EACH(2int_rn, int) OROCHI_EACH(2int_rz, int) OROCHI_EACH(2int_rd, int) OROCHI_EACH(2int_ru, int)
+OROCHI_EACH(2uint_rn, unsigned) OROCHI_EACH(2uint_rz, unsigned)
+OROCHI_EACH(2ll_rn, long long) OROCHI_EACH(2ll_rz, long long)
 #undef OROCHI_EACH
 
 // Making pairs, and taking them apart.
