@@ -103,3 +103,18 @@ def test_another_library_is_refused(variable, gpu):
     result = subprocess.run(command, check=False, env=environment, capture_output=True, text=True)
     assert "BackendUnavailableError" in result.stderr
     assert f"IT IS NOT {variable}" in result.stderr.upper()
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("sm_90", ["-Xptxas", "-O1", "-Xptxas", "-v"]),
+        ("sm_90", ["--ptxas-options", "-O1", "--ptxas-options", "-v"]),
+        ("gfx90a", ["-Xclang", "-O1"]),
+        ("cpu", ["-Xlinker", "-O1"]),
+        ("cpu", ["-Xassembler", "-Ifolder"]),
+    ],
+)
+def test_an_option_for_another_tool_is_not_taken_for_a_common_one(need, name, options):
+    program = oro.Program("static_assert(N == 3);" + EMPTY, options=[*options, "-DN=3"])
+    assert program.kernel("k", target=need(name)).name == "k"

@@ -35,6 +35,13 @@ std::optional<std::string> value_of(const std::vector<std::string>& options, std
   return std::nullopt;
 }
 
+/// Whether the next option is for another tool, as in "-Xptxas -O1", and so is none of ours.
+bool passes_on_next(const std::vector<std::string>& options, std::size_t at) {
+  const std::string option = trimmed(options[at]);
+  const bool names_a_tool = starts_with(option, "-X") && option.find_first_of("= ") == std::string::npos;
+  return at + 1 < options.size() && (names_a_tool || option == "--ptxas-options");
+}
+
 int standard_named(const std::string& name) {
   for (const int year : {11, 14, 17, 20, 23}) {
     if (name == "c++" + std::to_string(year)) return year;
@@ -76,6 +83,7 @@ void move_include_options(Source& source) {
     if (auto folder = value_of(source.options, at, {"-I", "--include-path", "-isystem"})) {
       source.include_dirs.push_back(std::move(*folder));
     } else {
+      if (passes_on_next(source.options, at)) others.push_back(source.options[at++]);
       others.push_back(source.options[at]);
     }
   }
@@ -102,6 +110,7 @@ backends::CompileOptions parse_options(const Source& source) {
           equals == std::string::npos ? "1" : define->substr(equals + 1);
     } else if (!option.empty()) {
       parsed.native.push_back(option);
+      if (passes_on_next(source.options, at)) parsed.native.push_back(trimmed(source.options[++at]));
     }
   }
   for (const auto& [name, value] : source.defines) parsed.defines[name] = value;
@@ -110,8 +119,8 @@ backends::CompileOptions parse_options(const Source& source) {
 }
 
 bool reads_files(const std::string& option) {
-  const Spellings prefixes{"@",    "-i", "--include", "--pre-include", "--imacros", "--options-file", "-optf",
-                           "-Wp,", "-l", "-L"};
+  const Spellings prefixes{"@",     "-i",   "-I", "--include", "--pre-include", "--imacros", "--options-file",
+                           "-optf", "-Wp,", "-l", "-L"};
   return std::any_of(prefixes.begin(), prefixes.end(),
                      [&](std::string_view prefix) { return starts_with(option, prefix); }) ||
          option.find('/') != std::string::npos;
