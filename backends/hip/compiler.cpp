@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <elf.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
@@ -107,10 +106,15 @@ std::string objection_to(const std::string& option) {
   return "";
 }
 
-int wavefront_size(const CompileRequest& request) {
-  const auto& native = request.options.native;
-  const bool is_before_gfx10 = request.target[3] != '1';
-  return is_before_gfx10 || std::count(native.begin(), native.end(), "-mwavefrontsize64") > 0 ? 64 : 32;
+/// From gfx10 on a processor has both sizes, and the last option about them decides.
+int wavefront_size(const std::string& target, const std::vector<std::string>& options) {
+  if (!starts_with(target, "gfx1")) return 64;
+  int size = 32;
+  for (const std::string& option : options) {
+    if (option == "-mwavefrontsize64") size = 64;
+    if (option == "-mno-wavefrontsize64") size = 32;
+  }
+  return size;
 }
 
 /// hiprtc edits the text of a name expression, which breaks casts, and it fails on two equal ones. So each
@@ -180,10 +184,10 @@ class Hiprtc final : public rtc::RtcCompiler {
 
   CompileResult compile(const CompileRequest& request, bool quickly) {
     const CompileOptions& wanted = request.options;
-    std::vector<std::string> unchecked = wanted.native;
+    std::vector<std::string> users_options = wanted.native;
     std::istringstream appended(appended_options());
-    for (std::string option; appended >> option;) unchecked.push_back(option);
-    for (const std::string& option : unchecked) {
+    for (std::string option; appended >> option;) users_options.push_back(option);
+    for (const std::string& option : users_options) {
       const std::string reason = objection_to(option);
       if (!reason.empty()) {
         return rtc::failure(
@@ -196,7 +200,7 @@ class Hiprtc final : public rtc::RtcCompiler {
     name_plainly(job.probes, "probe", job.text);
     auto& options = job.options;
     options.push_back("--offload-arch=" + request.target);
-    options.push_back("-DOROCHI_WARP_SIZE=" + std::to_string(wavefront_size(request)));
+    options.push_back("-DOROCHI_WARP_SIZE=" + std::to_string(wavefront_size(request.target, users_options)));
     options.push_back("-O" + std::to_string(wanted.optimization.value_or(3)));
     if (quickly) options.emplace_back("-O1");
     if (wanted.fast_math) options.emplace_back("-ffast-math");

@@ -1,7 +1,10 @@
 """One source compiles for every target, with no toolkit."""
 
 import importlib.util
+import os
 import pathlib
+import subprocess
+import sys
 
 import pytest
 
@@ -84,3 +87,18 @@ def test_the_toolkits_own_half_headers_replace_ours(need, opening):
     only_in_the_toolkit = "__global__ void relu(half* h) { *h = __hfma_relu(h[0], h[1], h[2]); }"
     text = opening + CONTRACT + only_in_the_toolkit
     assert compile_contract(need("sm_90"), text, include_dirs=[headers[0].parent]) == ""
+
+
+@pytest.mark.parametrize(
+    ("options", "appended", "lanes"),
+    [
+        (["-mwavefrontsize64"], "", 64),
+        (["-mwavefrontsize64", "-mno-wavefrontsize64"], "", 32),
+        ([], "-mwavefrontsize64", 64),
+    ],
+)
+def test_the_warp_size_follows_the_options_that_hiprtc_gets(need, options, appended, lanes):
+    text = f"static_assert(OROCHI_WARP_SIZE == {lanes} && __AMDGCN_WAVEFRONT_SIZE == {lanes});"
+    code = f"import orochi_py as oro; oro.Program({text!r}, options={options}).compile({need('gfx1100')!r})"
+    environment = {**os.environ, "HIPRTC_COMPILE_OPTIONS_APPEND": appended}
+    assert subprocess.run([sys.executable, "-c", code], env=environment, check=False).returncode == 0
