@@ -19,11 +19,12 @@ source = '''__global__ void swap(int* out) {
     s[threadIdx.x] = 7 + threadIdx.x;
     __syncthreads();
     out[threadIdx.x] = s[1 - threadIdx.x];
-}'''
+}
+__global__ void other() {}'''
 try:
     oro.Program(source).kernel("swap")[1, 2, None, 8](out)
     print(out)
-except oro.OrochiError as error:
+except (oro.OrochiError, ValueError) as error:
     print(type(error).__name__, error)
 """
 
@@ -89,6 +90,15 @@ def test_a_compiler_that_fails_silently_is_reported(run_script, tmp_path):
     said = run_script(OROCHI_CXX=write_program(tmp_path / "mute", "exit 3"))
     assert said.startswith("CompileError")
     assert "exited with status 3" in said
+
+
+def test_a_kernel_that_a_passing_failure_left_out_is_back_in_the_next_process(run_script, tmp_path):
+    killed = 'if [ -e short-of-memory ] && grep -qs "TRAMPOLINE.*swap" "$TMPDIR"/source/*; then exit 1; fi'
+    compiler = write_program(tmp_path / "compiler", f'{killed}\nexec {host_compiler()} "$@"')
+    (tmp_path / "short-of-memory").touch()
+    assert "left out the kernel swap" in run_script(OROCHI_CXX=compiler)
+    (tmp_path / "short-of-memory").unlink()
+    assert run_script(OROCHI_CXX=compiler) == "[8 7]"
 
 
 def test_cxx_may_carry_arguments(run_script, tmp_path):

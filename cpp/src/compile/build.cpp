@@ -70,8 +70,10 @@ Binary build(const Source& source, backends::Compiler& compiler, const std::stri
   }
   cache::count_compilation();
   Binary binary = compile_kernels(request, source.instantiate, compiler);
+  // What left a kernel out may pass: a compiler that was interrupted, or short of memory or disk.
+  const bool is_whole = binary.log.find(left_out_note) == std::string::npos;
   // The key is made anew, as a compiler knows its fingerprint best once it has run.
-  if (uses_cache) cache::store(cache_key(source, compiler, target), binary);
+  if (uses_cache && is_whole) cache::store(cache_key(source, compiler, target), binary);
   return binary;
 }
 

@@ -6,7 +6,6 @@
 #include <deque>
 
 #include "lexer.hpp"
-#include "lookup.hpp"
 #include "names.hpp"
 #include "orochi_py/errors.hpp"
 #include "signature.hpp"

@@ -1,11 +1,10 @@
 // Picks a kernel or a variable by the name that a user gives, and a binary by a device's architecture.
-#include "lookup.hpp"
-
 #include <algorithm>
 #include <stdexcept>
 
 #include "catalog.hpp"
 #include "compile.hpp"
+#include "kernels.hpp"
 #include "names.hpp"
 #include "text.hpp"
 
