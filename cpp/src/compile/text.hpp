@@ -1,4 +1,4 @@
-// Text as people save it, made into what compilers take; and small string helpers.
+// Text as people save it, made into what compilers take; and the classes of its letters.
 #pragma once
 
 #include <string>

@@ -44,7 +44,7 @@ OROCHI_EACH(__float2, float) OROCHI_EACH(__int2, int) OROCHI_EACH(__uint2, unsig
 OROCHI_EACH(__ushort2, unsigned short) OROCHI_EACH(__ll2, long long) OROCHI_EACH(__ull2, unsigned long long)
 #undef OROCHI_EACH
 
-// Through float's intrinsics, which saturate where a cast would be undefined.
+// Through float's intrinsics: out of range a cast is undefined, and CUDA saturates.
 #define OROCHI_EACH(suffix, type) OROCHI_INLINE type OROCHI_NAME(__, suffix)(OROCHI_ONE a) { return __float##suffix(a); }
 OROCHI_EACH(2int_rn, int) OROCHI_EACH(2int_rz, int) OROCHI_EACH(2int_rd, int) OROCHI_EACH(2int_ru, int)
 OROCHI_EACH(2uint_rn, unsigned) OROCHI_EACH(2uint_rz, unsigned)

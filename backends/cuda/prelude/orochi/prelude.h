@@ -9,8 +9,6 @@
 
 #include <orochi/half_formats.h>
 
-typedef cudaTextureObject_t hipTextureObject_t;
-
 // As in C++, an integer argument counts as a double. NVRTC has only the float and double overloads.
 #define OROCHI_EACH(name)                                   \
   template <class Integer, class = decltype(Integer() % 1)> \
@@ -22,6 +20,8 @@ OROCHI_EACH(sqrt) OROCHI_EACH(cbrt) OROCHI_EACH(exp) OROCHI_EACH(exp2) OROCHI_EA
 OROCHI_EACH(log10) OROCHI_EACH(sin) OROCHI_EACH(cos) OROCHI_EACH(tan) OROCHI_EACH(atan) OROCHI_EACH(acos)
 OROCHI_EACH(asin) OROCHI_EACH(floor) OROCHI_EACH(ceil) OROCHI_EACH(round) OROCHI_EACH(fabs)
 #undef OROCHI_EACH
+
+typedef cudaTextureObject_t hipTextureObject_t;
 // clang-format on
 
 #include <orochi/libc.h>
@@ -30,34 +30,34 @@ OROCHI_EACH(asin) OROCHI_EACH(floor) OROCHI_EACH(ceil) OROCHI_EACH(round) OROCHI
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
 #endif
 
-            namespace orochi {
+namespace orochi {
 
-  typedef unsigned lane_mask;
+typedef unsigned lane_mask;
 
-  // For a cooperative launch the driver provides two words, the second for this barrier, and puts their
-  // address in two special registers. Each round adds 2^31 to the word in all, so its top bit flips with the
-  // last arrival.
-  OROCHI_INLINE void grid_sync() {
-    unsigned high, low;
-    asm("mov.u32 %0, %%envreg1;" : "=r"(high));
-    asm("mov.u32 %0, %%envreg2;" : "=r"(low));
-    if ((high | low) == 0) __trap();  // The launch is not cooperative.
-    unsigned* word = reinterpret_cast<unsigned*>(static_cast<unsigned long long>(high) << 32 | low) + 1;
+// For a cooperative launch the driver provides two words, the second for this barrier, and puts their address
+// in two special registers. Each round adds 2^31 to the word in all, so its top bit flips with the last
+// arrival.
+OROCHI_INLINE void grid_sync() {
+  unsigned high, low;
+  asm("mov.u32 %0, %%envreg1;" : "=r"(high));
+  asm("mov.u32 %0, %%envreg2;" : "=r"(low));
+  if ((high | low) == 0) __trap();  // The launch is not cooperative.
+  unsigned* word = reinterpret_cast<unsigned*>(static_cast<unsigned long long>(high) << 32 | low) + 1;
 
-    __syncthreads();
-    if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) {
-      const unsigned other_blocks = gridDim.x * gridDim.y * gridDim.z - 1;
-      const bool is_first_block = (blockIdx.x | blockIdx.y | blockIdx.z) == 0;
-      __threadfence();
-      const unsigned before = atomicAdd(word, is_first_block ? 0x80000000u - other_blocks : 1u);
-      while ((*static_cast<volatile unsigned*>(word) ^ before) >> 31 == 0) {
-      }
-      __threadfence();
+  __syncthreads();
+  if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) {
+    const unsigned other_blocks = gridDim.x * gridDim.y * gridDim.z - 1;
+    const bool is_first_block = (blockIdx.x | blockIdx.y | blockIdx.z) == 0;
+    __threadfence();
+    const unsigned before = atomicAdd(word, is_first_block ? 0x80000000u - other_blocks : 1u);
+    while ((*static_cast<volatile unsigned*>(word) ^ before) >> 31 == 0) {
     }
-    __syncthreads();
+    __threadfence();
   }
+  __syncthreads();
+}
 
-  namespace detail {
+namespace detail {
 
 // The instructions for a 16-bit float type, which PTX spells `type`.
 #define OROCHI_INSTRUCTIONS(type)                                                                 \
@@ -79,25 +79,25 @@ OROCHI_EACH(asin) OROCHI_EACH(floor) OROCHI_EACH(ceil) OROCHI_EACH(round) OROCHI
 
 #if __CUDA_ARCH__ >= 530
 #define OROCHI_HALF_FORMAT orochi::detail::native_half
-  struct native_half : portable_half {
-    OROCHI_INSTRUCTIONS("f16")
-    static OROCHI_INLINE float widen(unsigned short bits) {
-      float value;
-      asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
-      return value;
-    }
-  };
+struct native_half : portable_half {
+  OROCHI_INSTRUCTIONS("f16")
+  static OROCHI_INLINE float widen(unsigned short bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+  }
+};
 #endif
 
 #if __CUDA_ARCH__ >= 800
 #define OROCHI_BFLOAT16_FORMAT orochi::detail::native_bfloat16
-  struct native_bfloat16 : portable_bfloat16 {
-    OROCHI_INSTRUCTIONS("bf16")
-  };
+struct native_bfloat16 : portable_bfloat16 {
+  OROCHI_INSTRUCTIONS("bf16")
+};
 #endif
 #undef OROCHI_INSTRUCTIONS
 
-  }  // namespace detail
+}  // namespace detail
 }  // namespace orochi
 
 // These name the toolkit's own headers, if the program's include folders have them.
