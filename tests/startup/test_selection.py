@@ -113,6 +113,16 @@ def test_the_default_device_and_all_devices(libcuda, libhip, variables, labels):
     assert output("print(oro.device(), *oro.devices())", **variables) == labels
 
 
+@pytest.mark.parametrize(("arch", "lanes"), [("gfx90a", 64), ("gfx942", 64), ("gfx1100", 32)])
+def test_an_amd_device_gets_kernels_for_its_own_processor_and_wavefront(libhip, arch, lanes):
+    code = f"""
+        oro.Program("__global__ void k() {{ static_assert(OROCHI_WARP_SIZE == {lanes}); }}").kernel("k")[1, 1]()
+        oro.current_context().synchronize()
+        print(oro.device().arch, oro.device().warp_size)
+    """
+    assert output(code, HSA_STANDIN_ARCH=arch) == f"{arch} {lanes}"
+
+
 @pytest.mark.parametrize(
     ("variables", "words"),
     [

@@ -39,7 +39,6 @@ _SIGNATURES = {  # The result type, then the parameter types.
     "fired": (c_char_p,),
     "call_count": (c_uint64, c_char_p),
     "call_counts": _TEXT,
-    "call_log": _TEXT,
     "live_objects": _TEXT,
     "violations": _TEXT,
     "launch_count": (c_uint64,),
@@ -102,14 +101,8 @@ class CudaStandin:
     def call_counts(self):
         return self._tally(self.lib.cuda_standin_call_counts)
 
-    def log_calls(self, enabled=True):
-        self.lib.cuda_standin_log_calls(enabled)
-
-    def call_log(self):
-        return self._lines(self.lib.cuda_standin_call_log)
-
     def clear_records(self):
-        """Forgets counts, the call log and launches."""
+        """Forgets counts and launches."""
         self.lib.cuda_standin_clear_records()
 
     def live_objects(self):
@@ -174,10 +167,6 @@ class CudaStandin:
         used = c_size_t()
         _check(self.lib.cuda_standin_memory_used(ordinal, byref(used)))
         return used.value
-
-    def set_attribute(self, attribute, value, ordinal=0):
-        """`attribute` is the number of a CUdevice_attribute."""
-        _check(self.lib.cuda_standin_set_attribute(ordinal, attribute, value))
 
     def set_peer_capable(self, capable):
         self.lib.cuda_standin_set_peer_capable(capable)

@@ -39,7 +39,7 @@ class HsaStandin:
 
     def __init__(self, path):
         self.lib = ctypes.CDLL(str(path))
-        for name in ("launch_count", "complaints", "live_count", "memory_used"):
+        for name in ("launch_count", "complaints"):
             getattr(self.lib, f"hsa_standin_{name}").restype = c_uint64
 
     def launch_count(self):
@@ -78,10 +78,3 @@ class HsaStandin:
 
     def clear_complaints(self):
         self.lib.hsa_standin_clear_complaints()
-
-    def live_objects(self):
-        kinds = ("allocation", "signal", "queue", "executable")
-        return {kind: self.lib.hsa_standin_live_count(kind.encode()) for kind in kinds}
-
-    def memory_used(self, device=0):
-        return self.lib.hsa_standin_memory_used(device)

@@ -10,7 +10,6 @@
 namespace cuda_standin {
 namespace {
 
-constexpr std::size_t max_logged_calls = 100000;
 constexpr std::size_t max_violations = 1000;
 
 thread_local const char* this_call = "";
@@ -89,10 +88,6 @@ void admit(const char* function, Needs needs) {
   if (counter.name.empty()) counter.name = unversioned(function);
   ++counter.count;
   this_call = counter.name.c_str();
-  if (calls.logging) {
-    if (calls.log.size() == max_logged_calls) calls.log.pop_front();
-    calls.log.push_back(this_call);
-  }
 
   require(!calls.forked && (calls.initialized || needs == Needs::nothing), CUDA_ERROR_NOT_INITIALIZED);
   require(!in_host_function, CUDA_ERROR_NOT_PERMITTED);

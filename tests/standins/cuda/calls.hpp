@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <mutex>
 #include <set>
 #include <string>
@@ -58,8 +57,6 @@ struct Calls {
   bool initialized = false;
   bool forked = false;
   std::unordered_map<const char*, CallCounter> counters;  ///< By the address of `__func__`.
-  bool logging = false;
-  std::deque<const char*> log;
   PlannedFault fault;
   CUresult fault_at_next_wait = CUDA_SUCCESS;
   std::vector<std::string> violations;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 
 #include "devices.hpp"
 

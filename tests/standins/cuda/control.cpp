@@ -77,14 +77,9 @@ void cuda_standin_clear_faults() {
 
 uint64_t cuda_standin_call_count(const char* name) { return count_in(with_lock(call_tally), name); }
 
-void cuda_standin_log_calls(int enabled) {
-  locked([&] { the<Calls>().logging = enabled; });
-}
-
 void cuda_standin_clear_records() {
   locked([] {
     for (auto& entry : the<Calls>().counters) entry.second.count = 0;
-    the<Calls>().log.clear();
     the<LaunchLog>() = {};
   });
 }
@@ -100,20 +95,12 @@ int cuda_standin_primary_retains(int ordinal) {
   return retains;
 }
 
-uint64_t cuda_standin_violation_count() {
-  return with_lock([] { return the<Calls>().violations.size(); });
-}
-
 void cuda_standin_clear_violations() {
   locked([] { the<Calls>().violations.clear(); });
 }
 
 size_t cuda_standin_call_counts(char* text, size_t size) {
   return write_tally(with_lock(call_tally), text, size);
-}
-
-size_t cuda_standin_call_log(char* text, size_t size) {
-  return with_lock([&] { return write_lines(the<Calls>().log, text, size); });
 }
 
 size_t cuda_standin_live_objects(char* text, size_t size) {
@@ -177,10 +164,6 @@ int cuda_standin_memory_used(int ordinal, size_t* out) {
 
 int cuda_standin_seal_pool(void* pool) {
   return locked([&] { find<Pool>(static_cast<CUmemoryPool>(pool))->access.clear(); });
-}
-
-int cuda_standin_set_attribute(int ordinal, int attribute, int value) {
-  return locked([&] { device(ordinal).attributes[attribute] = value; });
 }
 
 int cuda_standin_peek(uint64_t address, void* out, size_t size) {

@@ -26,8 +26,7 @@ void cuda_standin_clear_faults(void);
 
 /* A null name counts every call. */
 uint64_t cuda_standin_call_count(const char* name);
-void cuda_standin_log_calls(int enabled);
-/* Forgets counts, the call log and launch records. */
+/* Forgets counts and launch records. */
 void cuda_standin_clear_records(void);
 
 /* A null kind counts all. The kinds: context (primary ones apart), device_memory, pool_memory, pinned_memory,
@@ -35,12 +34,10 @@ void cuda_standin_clear_records(void);
  * ones apart), stream, event, graph, graph_exec, module, array, texture. */
 uint64_t cuda_standin_live_count(const char* kind);
 int cuda_standin_primary_retains(int ordinal);
-uint64_t cuda_standin_violation_count(void);
 void cuda_standin_clear_violations(void);
 
 /* These write lines of text, cut to `size` and terminated, and return the whole length, as snprintf does. */
-size_t cuda_standin_call_counts(char* text, size_t size); /* "name count" */
-size_t cuda_standin_call_log(char* text, size_t size);
+size_t cuda_standin_call_counts(char* text, size_t size);  /* "name count" */
 size_t cuda_standin_live_objects(char* text, size_t size); /* "kind count" */
 size_t cuda_standin_violations(char* text, size_t size);
 
@@ -68,14 +65,15 @@ void cuda_standin_release_all(void);
 /* How many threads are blocked in a driver call now. */
 int cuda_standin_blocked_threads(void);
 
-/* These five give a CUresult. */
+/* These four give a CUresult. */
 int cuda_standin_set_memory_size(int ordinal, size_t size);
 int cuda_standin_memory_used(int ordinal, size_t* out);
-int cuda_standin_set_attribute(int ordinal, int attribute, int value);
 /* Takes a pool from its own device, as one imported from another process starts out. */
 int cuda_standin_seal_pool(void* pool);
 /* Reads device memory as it is now, past every queue. */
 int cuda_standin_peek(uint64_t address, void* out, size_t size);
+
+/* Whether the devices can be given access to each other. They can at first. */
 void cuda_standin_set_peer_capable(int capable);
 
 #ifdef __cplusplus

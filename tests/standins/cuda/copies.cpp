@@ -98,21 +98,6 @@ std::uint64_t address_by_type(CUmemorytype type, const void* host, CUdeviceptr d
   return type == CU_MEMORYTYPE_HOST ? as<std::uint64_t>(host) : device_address;
 }
 
-template <class Copy>
-std::pair<End, End> flat_ends(const Copy* copy) {
-  require(copy != nullptr);
-  return {{copy->dstMemoryType,
-           address_by_type(copy->dstMemoryType, copy->dstHost, copy->dstDevice),
-           copy->dstArray,
-           {copy->dstXInBytes, copy->dstY, 0},
-           copy->dstPitch},
-          {copy->srcMemoryType,
-           address_by_type(copy->srcMemoryType, copy->srcHost, copy->srcDevice),
-           copy->srcArray,
-           {copy->srcXInBytes, copy->srcY, 0},
-           copy->srcPitch}};
-}
-
 template <class Element>
 void fill(CUdeviceptr address, Element value, std::size_t count, CUstream handle) {
   current_context();
@@ -128,10 +113,6 @@ void fill(CUdeviceptr address, Element value, std::size_t count, CUstream handle
 
 }  // namespace
 
-CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
-  return serve(__func__, [&] { copy_and_wait(anywhere(to), anywhere(from), size); });
-}
-
 CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void* from, size_t size) {
   return serve(__func__, [&] { copy_and_wait(on_device(to), on_host(from), size); });
 }
@@ -140,24 +121,8 @@ CUresult cuMemcpyDtoH_v2(void* to, CUdeviceptr from, size_t size) {
   return serve(__func__, [&] { copy_and_wait(on_host(to), on_device(from), size); });
 }
 
-CUresult cuMemcpyDtoD_v2(CUdeviceptr to, CUdeviceptr from, size_t size) {
-  return serve(__func__, [&] { copy(on_device(to), on_device(from), size, nullptr); });
-}
-
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   return serve(__func__, [&] { copy(anywhere(to), anywhere(from), size, stream); });
-}
-
-CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
-  return serve(__func__, [&] { copy(on_device(to), on_host(from), size, stream); });
-}
-
-CUresult cuMemcpyDtoHAsync_v2(void* to, CUdeviceptr from, size_t size, CUstream stream) {
-  return serve(__func__, [&] { copy(on_host(to), on_device(from), size, stream); });
-}
-
-CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
-  return serve(__func__, [&] { copy(on_device(to), on_device(from), size, stream); });
 }
 
 CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
@@ -169,31 +134,17 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext to_context, CUdeviceptr fro
   });
 }
 
-CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D* box, CUstream stream) {
-  return serve(__func__, [&] {
-    const auto [to, from] = flat_ends(box);
-    copy_box(to, from, {box->WidthInBytes, box->Height, 1}, stream);
-  });
-}
-
 CUresult cuMemcpy3DAsync_v2(const CUDA_MEMCPY3D* box, CUstream stream) {
   return serve(__func__, [&] {
-    auto [to, from] = flat_ends(box);
-    require(!box->reserved0 && !box->reserved1 && box->srcLOD == 0 && box->dstLOD == 0);
-    to.origin.depth = box->dstZ;
-    to.rows = box->dstHeight;
-    from.origin.depth = box->srcZ;
-    from.rows = box->srcHeight;
+    require(box && !box->reserved0 && !box->reserved1 && box->srcLOD == 0 && box->dstLOD == 0);
+    const End to{box->dstMemoryType, address_by_type(box->dstMemoryType, box->dstHost, box->dstDevice),
+                 box->dstArray,      {box->dstXInBytes, box->dstY, box->dstZ},
+                 box->dstPitch,      box->dstHeight};
+    const End from{box->srcMemoryType, address_by_type(box->srcMemoryType, box->srcHost, box->srcDevice),
+                   box->srcArray,      {box->srcXInBytes, box->srcY, box->srcZ},
+                   box->srcPitch,      box->srcHeight};
     copy_box(to, from, {box->WidthInBytes, box->Height, box->Depth}, stream);
   });
-}
-
-CUresult cuMemsetD8_v2(CUdeviceptr address, unsigned char value, size_t count) {
-  return serve(__func__, [&] { fill(address, value, count, nullptr); });
-}
-
-CUresult cuMemsetD32_v2(CUdeviceptr address, unsigned value, size_t count) {
-  return serve(__func__, [&] { fill(address, value, count, nullptr); });
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t count, CUstream stream) {

@@ -94,13 +94,6 @@ CUresult cuDeviceGetCount(int* out) {
   return serve(__func__, [&] { output(out) = the<Settings>().device_count; });
 }
 
-CUresult cuDeviceGet(CUdevice* out, int ordinal) {
-  return serve(__func__, [&] {
-    device(ordinal);
-    output(out) = ordinal;
-  });
-}
-
 CUresult cuDeviceGetName(char* out, int size, CUdevice ordinal) {
   return serve(__func__, [&] {
     device(ordinal);

@@ -156,12 +156,3 @@ CUresult cuMemRangeGetAttribute(void* out, size_t out_size, CUmem_range_attribut
                                 CUdeviceptr address, size_t size) {
   return serve(__func__, [&] { write(out, out_size, attribute, common_advice(address, size)); });
 }
-
-CUresult cuMemRangeGetAttributes(void** out, size_t* out_sizes, CUmem_range_attribute* attributes,
-                                 size_t count, CUdeviceptr address, size_t size) {
-  return serve(__func__, [&] {
-    require(out && out_sizes && attributes);
-    const PageAdvice advice = common_advice(address, size);
-    for (std::size_t i = 0; i < count; ++i) write(out[i], out_sizes[i], attributes[i], advice);
-  });
-}

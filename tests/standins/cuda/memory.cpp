@@ -206,10 +206,6 @@ CUresult cuMemHostAlloc(void** out, size_t size, unsigned flags) {
   });
 }
 
-CUresult cuMemAllocHost_v2(void** out, size_t size) {
-  return serve(__func__, [&] { *out = as<void*>(allocate_on_host(out, MemoryKind::pinned, size, false)); });
-}
-
 CUresult cuMemFreeHost(void* address) {
   return serve(__func__, [&] { free_after_waiting(as<std::uint64_t>(address), {MemoryKind::pinned}); });
 }
@@ -257,15 +253,5 @@ CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr* out, void* host, unsigned fla
     const auto allocation = allocation_at(address);
     require(flags == 0 && allocation && address - allocation->host_base < allocation->size);
     output(out) = allocation->device_base + allocation->offset_of(address);
-  });
-}
-
-CUresult cuMemGetAddressRange_v2(CUdeviceptr* base, size_t* size, CUdeviceptr address) {
-  return serve(__func__, [&] {
-    current_context();
-    const auto allocation = allocation_at(address);
-    require(allocation != nullptr, CUDA_ERROR_NOT_FOUND);
-    if (base) *base = address - allocation->offset_of(address);
-    if (size) *size = allocation->size;
   });
 }

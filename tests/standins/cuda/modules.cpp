@@ -101,10 +101,6 @@ CUresult cuModuleLoadData(CUmodule* out, const void* image) {
   return serve(__func__, [&] { load(out, image); });
 }
 
-CUresult cuModuleLoadDataEx(CUmodule* out, const void* image, unsigned, CUjit_option*, void**) {
-  return serve(__func__, [&] { load(out, image); });
-}
-
 CUresult cuModuleUnload(CUmodule handle) {
   return serve(__func__, [&] {
     const auto module = find<Module>(handle);
@@ -143,15 +139,6 @@ CUresult cuFuncSetAttribute(CUfunction handle, CUfunction_attribute attribute, i
       require(attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT && value >= -1 && value <= 100);
       function->shared_carveout = value;
     }
-  });
-}
-
-CUresult cuFuncGetParamInfo(CUfunction handle, size_t index, size_t* offset, size_t* size) {
-  return serve(__func__, [&] {
-    const auto function = find<Function>(handle);
-    require(index < function->info.parameters.size());
-    output(offset) = function->info.parameters[index].offset;
-    if (size) *size = function->info.parameters[index].size;
   });
 }
 

@@ -14,7 +14,6 @@ struct Pools {
 };
 
 std::shared_ptr<Pool> new_pool(const char* kind, int ordinal) {
-  require(device(ordinal).attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED), CUDA_ERROR_NOT_SUPPORTED);
   auto pool = create<Pool>(kind, nullptr);
   pool->ordinal = ordinal;
   pool->access[ordinal] = CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
@@ -101,14 +100,6 @@ void shrink_pools(int ordinal) {
 
 using namespace cuda_standin;
 
-CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* out, CUdevice ordinal) {
-  return serve(__func__, [&] { output(out) = as<CUmemoryPool>(default_pool(ordinal)->handle); });
-}
-
-CUresult cuDeviceGetMemPool(CUmemoryPool* out, CUdevice ordinal) {
-  return serve(__func__, [&] { output(out) = as<CUmemoryPool>(default_pool(ordinal)->handle); });
-}
-
 CUresult cuMemPoolCreate(CUmemoryPool* out, const CUmemPoolProps* properties) {
   return serve(__func__, [&] {
     require(out && properties && properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
@@ -159,10 +150,6 @@ CUresult cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc* list, si
       pool->access[ordinal] = entry->flags;
     }
   });
-}
-
-CUresult cuMemPoolGetAccess(CUmemAccess_flags* out, CUmemoryPool handle, CUmemLocation* location) {
-  return serve(__func__, [&] { output(out) = find<Pool>(handle)->access[ordinal_of(output(location))]; });
 }
 
 CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t keep) {

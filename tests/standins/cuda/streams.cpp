@@ -52,10 +52,6 @@ CUresult cuStreamGetPriority(CUstream handle, int* out) {
   return serve(__func__, [&] { output(out) = find_stream(handle)->priority; });
 }
 
-CUresult cuStreamGetFlags(CUstream handle, unsigned* out) {
-  return serve(__func__, [&] { output(out) = find_stream(handle)->flags; });
-}
-
 CUresult cuStreamGetCtx(CUstream handle, CUcontext* out) {
   return serve(__func__, [&] { output(out) = find_stream(handle)->context->handle; });
 }

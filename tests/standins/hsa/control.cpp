@@ -2,10 +2,7 @@
 #include "control.h"
 
 #include "engine.hpp"
-#include "executables.hpp"
 #include "kernels.hpp"
-#include "memory.hpp"
-#include "queues.hpp"
 
 using namespace hsa_standin;
 
@@ -52,23 +49,4 @@ size_t hsa_standin_complaints(char* text, size_t size) {
 
 void hsa_standin_clear_complaints() {
   with_lock([] { the<Runtime>().complaints.clear(); });
-}
-
-uint64_t hsa_standin_live_count(const char* kind) {
-  return with_lock([&] {
-    std::map<std::string, std::uint64_t> counts = {{"allocation", the<Allocations>().by_base.size()},
-                                                   {"signal", the<Registry<Signal>>().all().size()},
-                                                   {"queue", the<Registry<Queue>>().all().size()},
-                                                   {"executable", the<Registry<Executable>>().all().size()}};
-    return counts[kind];
-  });
-}
-
-uint64_t hsa_standin_memory_used(int device) {
-  return with_lock([&] {
-    for (const Agent& agent : the<Agents>().list) {
-      if (agent.ordinal == device) return agent.memory_used;
-    }
-    return std::size_t{0};
-  });
 }

@@ -39,10 +39,6 @@ void hsa_standin_hold_kernels(int held);
 size_t hsa_standin_complaints(char* text, size_t size);
 void hsa_standin_clear_complaints(void);
 
-/* What HIP holds now, its own caches included. The kinds: allocation, signal, queue, executable. */
-uint64_t hsa_standin_live_count(const char* kind);
-uint64_t hsa_standin_memory_used(int device);
-
 #ifdef __cplusplus
 }
 #endif
