@@ -91,14 +91,18 @@ def standin_saw_no_misuse(request):
 @pytest.fixture
 def no_leak():
     """Fails the test if it leaves more driver objects behind than it found. Primary contexts are kept."""
-    for device in oro.backend().devices:
-        device.primary_context.synchronize()
+
+    def settle():
+        # The cpu device too, so that a test may be the first to use it.
+        for device in (*oro.backend().devices, oro.device("cpu:0")):
+            device.primary_context.synchronize()
+
+    settle()
     gc.collect()
     before = oro.live_handles()
     yield
     gc.collect()
-    for device in oro.backend().devices:
-        device.primary_context.synchronize()
+    settle()
     after = oro.live_handles()
     # A test may be the first to load a shared Program's module, which stays with that Program.
     assert {kind: count for kind, count in after.items() if kind != "module" and count > before[kind]} == {}
