@@ -8,9 +8,8 @@ import hypothesis
 import pytest
 
 import orochi_py as oro
-from support.cuda_standin import CudaStandin
-from support.hsa_standin import HsaStandin
-from support.layers import LAYER, RUNS_KERNELS
+from support.layers import LAYER, RUNS_KERNELS, STANDINS
+from support.standin import misuse, standin
 
 if LAYER == "cpu":
     os.environ["OROCHI_BACKEND"] = "cpu"
@@ -55,37 +54,22 @@ def pytest_runtest_setup(item):
 def cuda():
     """The controls of the stand-in libcuda, and as `.lib` the driver itself. Mark the test with its layer."""
     assert LAYER == "cuda-standin"
-    oro.backend()
-    return CudaStandin(os.environ["OROCHI_CUDA_LIBRARY"])
-
-
-@pytest.fixture(scope="session")
-def hsa():
-    """The controls of the stand-in HSA library. Mark the test with its layer."""
-    assert LAYER == "hip-standin"
-    oro.backend()
-    return HsaStandin(os.environ["OROCHI_TEST_HSA_LIBRARY"])
+    return standin()
 
 
 @pytest.fixture(autouse=True)
-def standin_saw_no_misuse(request):
+def standin_saw_no_misuse():
     """Every test also checks that the stand-in saw no use after free, wrong context or unknown call."""
+    if LAYER in STANDINS:
+        oro.backend()  # A test may begin by calling the driver itself.
+    yield
     if LAYER == "cuda-standin":
-        standin = request.getfixturevalue("cuda")
-        yield
-        standin.clear_faults()
-        standin.release_all()
-        found = standin.violations()
-        standin.clear_violations()
-        assert not found
-    elif LAYER == "hip-standin":
-        standin = request.getfixturevalue("hsa")
-        yield
-        found = standin.complaints()
-        standin.clear_complaints()
-        assert not found
-    else:
-        yield
+        standin().clear_faults()
+        standin().release_all()
+    found = misuse()
+    if found:
+        standin().clear_violations()
+    assert not found
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.launches import STANDINS
+from support.layers import STANDINS
 
 
 @pytest.mark.layers(*STANDINS)

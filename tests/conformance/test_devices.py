@@ -123,12 +123,9 @@ def test_peer_access_makes_memory_reachable_and_may_be_repeated():
 @pytest.mark.layers("cuda-standin")
 def test_devices_that_are_not_peers_are_refused(cuda):
     first, second = (device.primary_context for device in oro.backend().devices)
-    cuda.set_peer_capable(False)
-    try:
-        with pytest.raises(oro.UnsupportedError, match="cuda:0 has no peer access to cuda:1"):
-            first.enable_peer_access(second)
-    finally:
-        cuda.set_peer_capable(True)
+    refused = pytest.raises(oro.UnsupportedError, match="cuda:0 has no peer access to cuda:1")
+    with cuda.without_peer_access(), refused:
+        first.enable_peer_access(second)
 
 
 @pytest.mark.layers("hip-standin")

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import orochi_py as oro
-from support.launches import ASYNCHRONOUS, PROGRAM, SOURCE, STANDINS, held, recorded_launches
-from support.layers import RUNS_KERNELS
+from support.launches import PROGRAM, SOURCE, recorded_launches
+from support.layers import ASYNCHRONOUS, RUNS_KERNELS, STANDINS
+from support.stalls import held
 
 pytestmark = [pytest.mark.needs("graphs"), pytest.mark.usefixtures("no_leak")]
 

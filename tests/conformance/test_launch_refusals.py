@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import orochi_py as oro
-from support.launches import ASYNCHRONOUS, PROGRAM, STANDINS, recorded_launches
-from support.layers import RUNS_KERNELS
+from support.launches import PROGRAM, recorded_launches
+from support.layers import ASYNCHRONOUS, RUNS_KERNELS, STANDINS
+from support.objects import make_virtual_memory
 
 CHECKED = oro.Program("""
 struct Pair { int first, second; };
@@ -187,8 +188,7 @@ def test_closed_objects():
 def test_access_that_was_taken_back_after_the_buffer_was_made():
     source = "__global__ void look(const int*) {}\n__global__ void touch(int*) {}"
     look, touch = (oro.Program(source).kernel(name)[1, 1] for name in ("look", "touch"))
-    memory = oro.VirtualMemory(1)
-    memory.grow(1)
+    memory = make_virtual_memory()
     buffer = memory.buffer(1, np.int32)
     look(buffer)
     touch(buffer)

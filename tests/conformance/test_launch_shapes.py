@@ -7,8 +7,8 @@ import pytest
 
 import orochi_py as oro
 from orochi_py import DeviceAttribute, KernelAttribute
-from support.launches import STANDINS, recorded_launches
-from support.layers import LAYER, RUNS_KERNELS
+from support.launches import recorded_launches
+from support.layers import ASYNCHRONOUS, LAYER, RUNS_KERNELS
 
 SHAPES = oro.Program("""
 extern "C" __global__ void shape(unsigned* out) {
@@ -117,7 +117,7 @@ def test_too_many_threads_in_a_block():
     assert_refused("2048 threads.*1024.*MAX_THREADS_PER_BLOCK", SHAPES.kernel("shape")[1, (64, 32)], None)
 
 
-@pytest.mark.layers(*STANDINS, "gpu")
+@pytest.mark.layers(*ASYNCHRONOUS)
 def test_a_kernels_own_bound():
     bounded = SHAPES.kernel("bounded")
     assert bounded.attribute(KernelAttribute.MAX_THREADS_PER_BLOCK) == 128

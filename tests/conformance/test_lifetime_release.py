@@ -8,28 +8,16 @@ import pytest
 import orochi_py as oro
 from support.isolation import on_new_thread, on_own_thread
 from support.layers import LAYER
+from support.objects import make_graph, make_virtual_memory
 from support.other_library import RawCuda, on_cuda
 
 pytestmark = pytest.mark.usefixtures("no_leak")
-
-
-def make_graph():
-    stream, buffer = oro.Stream(), oro.empty(4, "i4")
-    with stream.capture() as graph:
-        buffer.fill(1, stream=stream)
-    return graph
 
 
 def make_module():
     program = oro.Program("__global__ void nothing() {}")
     program.kernel("nothing")[1, 1]()
     return program
-
-
-def make_virtual_memory():
-    memory = oro.VirtualMemory(1)
-    memory.grow(1)
-    return memory
 
 
 #: By name: how to make it, the CUDA call that frees it, and the features that it needs.

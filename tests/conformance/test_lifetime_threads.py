@@ -11,6 +11,7 @@ import pytest
 import orochi_py as oro
 from support.isolation import on_threads
 from support.layers import LAYER
+from support.objects import make_graph
 from support.other_library import RawCuda, on_cuda
 
 pytestmark = pytest.mark.usefixtures("no_leak", "eager_switching")
@@ -84,13 +85,6 @@ def use_stream(stream):
 def use_context(context):
     with context:
         use_buffer(oro.empty(4, "i4"))
-
-
-def make_graph():
-    stream, buffer = oro.Stream(), oro.empty(4, "i4")
-    with stream.capture() as graph:
-        buffer.fill(1, stream=stream)
-    return graph
 
 
 def case(name, make, use, *features):

@@ -5,6 +5,7 @@ import pytest
 
 import orochi_py as oro
 from support.endpoints import KINDS, OWN_KINDS, noise, read, same_bytes
+from support.layers import STANDINS
 
 VALUES = noise((2, 3), np.float32)
 
@@ -180,7 +181,7 @@ def test_a_closed_stream_takes_no_work():
     assert buffer.numpy().tolist() == [0, 0]
 
 
-@pytest.mark.layers("cuda-standin", "hip-standin")
+@pytest.mark.layers(*STANDINS)
 @pytest.mark.parametrize("device", [1, "cpu:0"])
 def test_a_stream_of_a_device_that_holds_neither_end_is_refused(device):
     buffer, stream = oro.zeros(2, "u1"), oro.Stream(oro.device(device).primary_context)

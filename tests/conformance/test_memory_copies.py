@@ -76,13 +76,10 @@ def test_a_long_run_shifts_over_itself(blocks, kind, shift):
 
 @pytest.mark.layers("cuda-standin")
 def test_devices_without_peer_access_copy_too(cuda):
-    cuda.set_peer_capable(False)
-    try:
+    with cuda.without_peer_access():
         contexts = [oro.device(ordinal).create_context() for ordinal in (0, 1)]
         first, second = (oro.empty(BLOCK_BYTES, np.uint8, context=context) for context in contexts)
         check_copies(random.Random(0), first, second, rounds=40)
-    finally:
-        cuda.set_peer_capable(True)
 
 
 @pytest.mark.layers("cuda-standin")

@@ -7,6 +7,8 @@ import pytest
 
 import orochi_py as oro
 from support.endpoints import noise, same_bytes
+from support.layers import ASYNCHRONOUS, STANDINS
+from support.objects import make_virtual_memory
 
 MIB = 1 << 20
 
@@ -38,7 +40,7 @@ def test_the_threshold_is_bounded_by_default_and_can_be_set():
 
 
 @pytest.mark.needs("memory_pools")
-@pytest.mark.layers("cuda-standin", "hip-standin", "gpu")
+@pytest.mark.layers(*ASYNCHRONOUS)
 def test_idle_memory_is_kept_below_the_threshold_until_trimmed():
     pool = oro.MemoryPool()
     oro.empty(4 * MIB, np.uint8, pool=pool).close()
@@ -87,7 +89,7 @@ def test_a_pool_places_its_buffers():
         oro.empty(1, "u1", pool=pool, stream=oro.Stream())
 
 
-@pytest.mark.layers("cuda-standin", "hip-standin")
+@pytest.mark.layers(*STANDINS)
 def test_a_pool_is_opened_to_peers_only():
     pool = oro.MemoryPool()
     pool.set_access(oro.device(1))
@@ -112,12 +114,6 @@ def small_device(cuda):
     cuda.set_memory_size(oro.device().total_memory)
 
 
-def grown(nbytes):
-    memory = oro.VirtualMemory(nbytes)
-    memory.grow(nbytes)
-    return memory
-
-
 @pytest.mark.layers("cuda-standin")
 @pytest.mark.parametrize(
     "allocate",
@@ -126,7 +122,7 @@ def grown(nbytes):
         lambda: oro.empty((80, MIB), "u1", pitched=True),
         lambda: oro.empty(80 * MIB, "u1", pool=oro.MemoryPool()),
         lambda: oro.TextureArray((8 << 10, 10 << 10), "u1"),
-        lambda: grown(80 * MIB),
+        lambda: make_virtual_memory(80 * MIB),
     ],
 )
 def test_out_of_memory_trims_the_pool_and_tries_again(small_device, allocate):
@@ -196,7 +192,7 @@ def test_virtual_memory_refuses_what_is_not_there():
 
 @pytest.mark.needs("virtual_memory")
 def test_access_to_virtual_memory_holds_for_old_and_new_views():
-    memory = grown(1)
+    memory = make_virtual_memory(1)
     old = memory.buffer(4, np.uint8)
     old.fill(3)
     memory.set_access(oro.device(), "read")
@@ -215,7 +211,7 @@ def test_access_to_virtual_memory_holds_for_old_and_new_views():
     assert old.numpy().tolist() == [3, 5, 5, 5]
 
 
-@pytest.mark.layers("cuda-standin", "hip-standin")
+@pytest.mark.layers(*STANDINS)
 def test_virtual_memory_is_opened_to_peers_only():
     memory = oro.VirtualMemory(1)
     memory.set_access(oro.device(1))
@@ -229,7 +225,7 @@ def test_virtual_memory_is_opened_to_peers_only():
 @pytest.mark.needs("virtual_memory")
 @pytest.mark.parametrize(("access", "complaint"), [("read", "read-only"), ("none", "denied access")])
 def test_an_export_promises_no_access_that_was_taken_back(access, complaint):
-    memory = grown(1)
+    memory = make_virtual_memory(1)
     old = memory.buffer(4, np.uint8)
     memory.set_access(oro.device(), access)
     with pytest.raises(ValueError, match=complaint):

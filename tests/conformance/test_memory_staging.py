@@ -2,15 +2,18 @@
 
 import pytest
 
+from support.layers import ASYNCHRONOUS
 from support.process import run_python
 
-pytestmark = pytest.mark.layers("cuda-standin", "hip-standin", "gpu")
+pytestmark = pytest.mark.layers(*ASYNCHRONOUS)
 
 PRELUDE = """
-import threading
+from functools import partial
 import numpy as np
 from orochi_py._core import _staging_bytes
 from support.endpoints import noise, same_bytes
+from support.isolation import on_threads
+from support.stalls import stalled
 
 MIB = 1 << 20
 device = oro.device()
@@ -48,17 +51,8 @@ for size, host_offset, device_offset in [(2 * MIB, 0, 0), (2 * MIB + 1, 1, 0), (
 grid = values[: 6 * MIB].view(np.float64).reshape(768, -1)
 assert same_bytes(oro.to_device(grid.T)[::-1, ::2].numpy(), grid.T[::-1, ::2])
 
-failures = []
-def work(index, context):
-    try:
-        round_trip(3 * MIB + index, index, 2 * index, context)
-    except BaseException as error:
-        failures.append(error)
 contexts = [None, device.create_context(), None, oro.backend().devices[-1].primary_context]
-threads = [threading.Thread(target=work, args=pair) for pair in enumerate(contexts)]
-for thread in threads: thread.start()
-for thread in threads: thread.join()
-assert not failures, failures
+on_threads(*(partial(round_trip, 3 * MIB + i, i, 2 * i, context) for i, context in enumerate(contexts)))
 assert _staging_bytes(device) == held
 
 if device.supports("separate_contexts"):
@@ -68,7 +62,6 @@ if device.supports("separate_contexts"):
 round_trip(3 * MIB)
 assert _staging_bytes(device) == held
 
-from support.stalls import stalled
 buffer, stream = oro.zeros(3 * MIB, np.uint8), oro.Stream()
 with stalled(stream):
     buffer.fill(7, stream=stream)
@@ -87,9 +80,9 @@ def test_no_threads_means_the_drivers_own_copy():
 @pytest.mark.layers("cuda-standin")
 def test_the_engine_recovers_from_failures():
     run("""
-import os, pytest
-from support.cuda_standin import CudaStandin
-cuda = CudaStandin(os.environ["OROCHI_CUDA_LIBRARY"])
+import pytest
+from support.standin import standin
+cuda = standin()
 cuda.fail_call("cuMemHostAlloc", 2)
 round_trip(3 * MIB)
 assert cuda.fired()

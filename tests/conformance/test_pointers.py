@@ -7,6 +7,7 @@ import pytest
 
 import orochi_py as oro
 from support.isolation import in_own_process, on_own_thread
+from support.objects import make_virtual_memory
 from support.other_library import RawCuda, RawHip, on_cuda, on_hip, with_two_devices
 
 Kind = oro.MemoryKind
@@ -19,12 +20,6 @@ KINDS = [
     pytest.param({"kind": "pinned"}, Kind.PINNED, id="pinned"),
     pytest.param({"kind": "managed"}, Kind.MANAGED, id="managed", marks=pytest.mark.needs("managed_memory")),
 ]
-
-
-def mapped_memory(context=None):
-    memory = oro.VirtualMemory(1 << 23, context=context)
-    memory.grow(1)
-    return memory
 
 
 @pytest.mark.parametrize(("options", "kind"), KINDS)
@@ -120,7 +115,10 @@ def test_resolve_prefers_the_pointers_own_context():
 def test_memory_with_no_context_resolves_to_the_current_one_else_the_primary():
     device = oro.backend().devices[-1]
     primary, other = device.primary_context, device.create_context()
-    for memory in (oro.empty(SIZE, "u1", pool=oro.MemoryPool(primary)), mapped_memory(primary)):
+    for memory in (
+        oro.empty(SIZE, "u1", pool=oro.MemoryPool(primary)),
+        make_virtual_memory(reserved=1 << 23, context=primary),
+    ):
         address = memory.ptr + 5
         assert oro.pointer_info(address).context is None
         assert oro.resolve_pointer(address) == (primary, address)
@@ -132,7 +130,7 @@ def test_memory_with_no_context_resolves_to_the_current_one_else_the_primary():
 @on_own_thread
 def test_a_context_of_another_device_is_taken_only_if_it_reaches_the_memory():
     here, there = (device.primary_context for device in oro.backend().devices)
-    pool, mapped = oro.MemoryPool(there), mapped_memory(there)
+    pool, mapped = oro.MemoryPool(there), make_virtual_memory(reserved=1 << 23, context=there)
     pooled = oro.empty(SIZE, "u1", pool=pool)
     with here:
         for address, source in ((pooled.ptr, pool), (mapped.ptr, mapped)):
@@ -187,7 +185,7 @@ def test_pool_memory_is_stream_ordered():
 
 @pytest.mark.needs("managed_memory", "virtual_memory")
 def test_the_check_that_failed_is_named():
-    mapped = mapped_memory()
+    mapped = make_virtual_memory(reserved=1 << 23)
     for p, reason in (
         (HOST, "not memory that the driver knows"),
         (oro.empty(8, "u1", kind="pinned"), "not device memory: it is pinned"),

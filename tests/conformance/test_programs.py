@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import orochi_py as oro
-from support.launches import PROGRAM, SOURCE, STANDINS, recorded_launches
-from support.layers import RUNS_KERNELS
+from support.launches import PROGRAM, SOURCE, recorded_launches
+from support.layers import RUNS_KERNELS, STANDINS
 from support.process import run_python
 
 

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 import orochi_py as oro
-from support.launches import ASYNCHRONOUS, PROGRAM, STANDINS, held, recorded_launches
-from support.layers import RUNS_KERNELS
+from support.launches import PROGRAM, recorded_launches
+from support.layers import ASYNCHRONOUS, RUNS_KERNELS, STANDINS
 from support.process import run_python
+from support.stalls import held
 
 pytestmark = pytest.mark.usefixtures("no_leak")
 asynchronous = pytest.mark.layers(*ASYNCHRONOUS)
@@ -333,7 +334,8 @@ def test_a_faulting_kernel_is_an_error_at_the_next_wait():
 def test_what_a_faulted_context_holds_is_dropped_quietly():
     result = run_python("""
         import numpy as np
-        from support.launches import PROGRAM, standin
+        from support.launches import PROGRAM
+        from support.standin import standin
         stream, values = oro.Stream(), oro.zeros(4, np.int32)
         with stream.capture() as graph:
             PROGRAM.kernel("add")[1, 4, stream](values, 1)

@@ -9,9 +9,9 @@ import pytest
 import orochi_py as oro
 from support import producers
 from support.isolation import on_new_thread
-from support.launches import STANDINS
+from support.layers import STANDINS
 from support.process import run_python
-from support.producers import COPIED, CPU, READ_ONLY, capsule_name, take
+from support.producers import COPIED, CPU, READ_ONLY, OnlyDLPack, capsule_name, take
 from support.vendor import IS_HIP
 
 VALUES = np.arange(12, dtype=np.float32).reshape(3, 4)
@@ -40,15 +40,8 @@ def test_the_device_type_follows_vendor_and_kind(kind):
     place = DEVICE_TYPES[oro.backend().name][kind], 0 if kind == "pinned" else device.ordinal
     with exported(buffer, dl_device=place) as managed:
         assert buffer.__dlpack_device__() == tuple(managed.tensor.place) == place
-    assert (oro.asbuffer(Forwarder(buffer)).ptr, oro.asbuffer(Forwarder(buffer)).device) == (
-        buffer.ptr,
-        device,
-    )
-
-
-class Forwarder:
-    def __init__(self, buffer):
-        self.__dlpack__, self.__dlpack_device__ = buffer.__dlpack__, buffer.__dlpack_device__
+    back = oro.asbuffer(OnlyDLPack(buffer))
+    assert (back.ptr, back.device) == (buffer.ptr, device)
 
 
 @pytest.mark.parametrize("max_version", [None, (0, 8), (1, 0), (2, 0)])
@@ -108,7 +101,7 @@ def test_copy_true_copies_and_false_does_not(kind, no_leak):
 def test_strides_of_broken_elements_need_a_copy():
     owner = oro.to_device(np.arange(6, dtype=np.uint8))
     view = oro.Buffer.from_pointer(owner.ptr, 2, np.uint16, owner, strides=(3,))
-    assert oro.asbuffer(Forwarder(view)).numpy().tolist() == [0x100, 0x403]
+    assert oro.asbuffer(OnlyDLPack(view)).numpy().tolist() == [0x100, 0x403]
     with pytest.raises(BufferError, match="copy=False"):
         view.__dlpack__(copy=False)
 

@@ -8,15 +8,9 @@ import numpy as np
 import pytest
 
 import orochi_py as oro
+from support.producers import OnlyDLPack
 
 on_cpu = pytest.mark.layers("cpu")
-
-
-class OnlyDLPack:
-    def __init__(self, values):
-        self.__dlpack__, self.__dlpack_device__ = values.__dlpack__, values.__dlpack_device__
-
-
 each_way = pytest.mark.parametrize("offer", [np.asarray, OnlyDLPack, memoryview])
 
 

@@ -9,7 +9,8 @@ import pytest
 
 import orochi_py as oro
 from support import producers
-from support.launches import STANDINS, recorded_launches
+from support.launches import recorded_launches
+from support.layers import STANDINS
 from support.process import run_python
 from support.producers import Interface, OldCapsule, OldSignature, Versioned, type_with_table
 from support.vendor import DEFAULT_STREAM, DEVICE_TYPE, IS_HIP, TheirStream, their_memory

@@ -8,7 +8,7 @@ import pytest
 
 import orochi_py as oro
 from support import producers
-from support.launches import STANDINS
+from support.layers import STANDINS
 from support.producers import Interface, OldCapsule, Versioned, type_with_table
 from support.vendor import DEVICE_TYPE
 

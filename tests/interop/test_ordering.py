@@ -12,8 +12,10 @@ import pytest
 
 import orochi_py as oro
 from support.isolation import on_threads, wait_until
-from support.launches import STANDINS, held, recorded_launches
+from support.launches import recorded_launches
+from support.layers import STANDINS
 from support.producers import Interface, OldSignature, Versioned, take, type_with_table
+from support.stalls import held
 from support.vendor import DEVICE_TYPE, TheirStream, their_memory
 
 PLACE = (DEVICE_TYPE, 0)
@@ -25,6 +27,16 @@ on_cuda = pytest.mark.layers("cuda-standin")
 
 def is_waiting(stream):
     return not oro.Event().record(stream).done
+
+
+def blocks_until_released(cuda, stream, call):
+    """Fails unless `call` blocks in the driver. The held stream is let go once it does."""
+
+    def release():
+        wait_until(cuda.blocked_threads, 10)
+        cuda.release(stream.handle)
+
+    on_threads(call, release)
 
 
 @pytest.fixture
@@ -186,12 +198,7 @@ def test_a_later_copy_to_the_host_waits_for_our_work_on_that_memory(cuda, memory
     ours, array, host = oro.Stream(), Versioned(memory.ptr, PLACE), np.zeros(4, np.float32)
     cuda.hold(ours.handle)
     oro.asbuffer(array).fill(9, stream=ours)
-
-    def release():
-        wait_until(cuda.blocked_threads, 10)
-        cuda.release(ours.handle)
-
-    on_threads(lambda: oro.copy(host, array), release)
+    blocks_until_released(cuda, ours, lambda: oro.copy(host, array))
     assert host.tolist() == [9] * 4
 
 
@@ -375,12 +382,7 @@ def test_exported_memory_is_not_freed_under_the_consumers_work(cuda):
     cuda.hold(stream.handle)
     with oro.device().primary_context:
         stream.driver.call("cuMemsetD8Async", address, 1, 16, stream.handle)
-
-    def release():
-        wait_until(cuda.blocked_threads, 10)
-        cuda.release(stream.handle)
-
-    on_threads(capsules.clear, release)
+    blocks_until_released(cuda, stream, capsules.clear)
     assert oro.pointer_info(address).kind is oro.MemoryKind.UNREGISTERED
 
 

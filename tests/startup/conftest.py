@@ -1,5 +1,6 @@
 """What the tests of a process's first moments share: stand-ins, and a clean environment to put them in."""
 
+import functools
 import json
 import os
 import shutil
@@ -61,6 +62,12 @@ def build_library(tmp_path_factory):
         return Path(shutil.copy(built[source], path))
 
     return build
+
+
+@pytest.fixture
+def build_hip_5(build_library):
+    """Puts a libamdhip64 at a path that loads, and is refused as too old."""
+    return functools.partial(build_library, "int hipRuntimeGetVersion(int* v) { *v = 50221153; return 0; }")
 
 
 @pytest.fixture

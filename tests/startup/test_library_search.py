@@ -8,9 +8,6 @@ import pytest
 
 from support.process import TESTS, run_python
 
-#: Loads, and is refused as too old. So the search goes on, and its record shows the whole order.
-OLD_HIP = "int hipRuntimeGetVersion(int* v) { *v = 50221153; return 0; }"
-
 
 def search(backend, before="", **options):
     code = f"import ctypes, json\n{before}\nprint(json.dumps(oro._core._diagnose_driver({backend!r})))"
@@ -22,7 +19,8 @@ def place(library, path):
     return str(shutil.copy(library, path))
 
 
-def test_the_order(tmp_path, build_library):
+def test_the_order(tmp_path, build_hip_5):
+    """Each file is refused, so the search goes on, and its record shows the whole order."""
     order = [
         "elsewhere/libamdhip64.so.6",
         "site/torch/lib/libamdhip64.so",
@@ -32,8 +30,8 @@ def test_the_order(tmp_path, build_library):
         "rocm/lib/libamdhip64-1a2b3c4d.so.6",
         "loader/libamdhip64.so.7",
     ]
-    paths = [str(build_library(OLD_HIP, tmp_path / name)) for name in order]
-    build_library(OLD_HIP, tmp_path / "conda/lib/libamdhip64.so.6.bak")
+    paths = [str(build_hip_5(tmp_path / name)) for name in order]
+    build_hip_5(tmp_path / "conda/lib/libamdhip64.so.6.bak")
     found = search(
         "hip",
         f"ctypes.CDLL({paths[0]!r})",

@@ -116,7 +116,8 @@ def test_the_default_device_and_all_devices(libcuda, libhip, variables, labels):
 @pytest.mark.parametrize(("arch", "lanes"), [("gfx90a", 64), ("gfx942", 64), ("gfx1100", 32)])
 def test_an_amd_device_gets_kernels_for_its_own_processor_and_wavefront(libhip, arch, lanes):
     code = f"""
-        oro.Program("__global__ void k() {{ static_assert(OROCHI_WARP_SIZE == {lanes}); }}").kernel("k")[1, 1]()
+        program = oro.Program("__global__ void k() {{ static_assert(OROCHI_WARP_SIZE == {lanes}); }}")
+        program.kernel("k")[1, 1]()
         oro.current_context().synchronize()
         print(oro.device().arch, oro.device().warp_size)
     """
@@ -142,8 +143,8 @@ def test_hip_with_no_device_says_what_to_check(libhip):
     assert "found no device" in message and "/dev/kfd" in message
 
 
-def test_hip_5_is_refused(tmp_path, build_library):
-    old = build_library("int hipRuntimeGetVersion(int* v) { *v = 50221153; return 0; }", tmp_path / "old.so")
+def test_hip_5_is_refused(tmp_path, build_hip_5):
+    old = build_hip_5(tmp_path / "old.so")
     assert "HIP 5.2.21153, and 6.0 or later" in output(REFUSAL, OROCHI_BACKEND="hip", OROCHI_HIP_LIBRARY=old)
 
 

@@ -168,8 +168,13 @@ class CudaStandin:
         _check(self.lib.cuda_standin_memory_used(ordinal, byref(used)))
         return used.value
 
-    def set_peer_capable(self, capable):
-        self.lib.cuda_standin_set_peer_capable(capable)
+    @contextlib.contextmanager
+    def without_peer_access(self):
+        self.lib.cuda_standin_set_peer_capable(False)
+        try:
+            yield
+        finally:
+            self.lib.cuda_standin_set_peer_capable(True)
 
     def peek(self, address, size):
         """The bytes at a device address now, whatever is still queued."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 import orochi_py as oro
-from support.layers import LAYER
+from support.layers import LAYER, STANDINS
+from support.objects import make_virtual_memory
 
 RECORD = np.dtype([("tag", "u1"), ("weight", "f4"), ("count", "i2")])
 DTYPES = [np.dtype(spelled) for spelled in ("u1", "i2", "f4", "f8", "c16", RECORD, "S3", [("xyz", "f4", 3)])]
@@ -33,12 +34,6 @@ def whole_pages(nbytes):
     return np.frombuffer(mmap.mmap(-1, nbytes, flags=mmap.MAP_PRIVATE), np.uint8)
 
 
-def _virtual(nbytes):
-    memory = oro.VirtualMemory(nbytes)
-    memory.grow(nbytes)
-    return memory.buffer(nbytes, np.uint8)
-
-
 def _allocated(**options):
     return lambda nbytes: oro.empty(nbytes, np.uint8, **options)
 
@@ -54,7 +49,7 @@ OWN_KINDS = {
     "pinned": _allocated(kind="pinned"),
     "managed": _allocated(kind="managed"),
     "registered": lambda nbytes: oro.register_host(whole_pages(nbytes)),
-    "virtual": _virtual,
+    "virtual": lambda nbytes: make_virtual_memory(nbytes).buffer(nbytes, np.uint8),
 }
 
 KINDS = {
@@ -64,7 +59,7 @@ KINDS = {
 }
 if LAYER != "cpu":
     KINDS["cpu_device"] = _on("cpu:0")
-if LAYER.endswith("standin"):
+if LAYER in STANDINS:
     KINDS["other_device"] = _on(1)
 if LAYER == "hip-standin":
     KINDS["other_vendor"] = _on("cuda:0")

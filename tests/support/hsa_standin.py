@@ -53,7 +53,7 @@ class HsaStandin:
             raw.parsed() for i in kept if self.lib.hsa_standin_read_launch(c_uint64(i), ctypes.byref(raw))
         ]
 
-    def clear_launches(self):
+    def clear_records(self):
         self.lib.hsa_standin_clear_launches()
 
     def hold(self):
@@ -70,11 +70,11 @@ class HsaStandin:
         finally:
             self.release()
 
-    def complaints(self):
+    def violations(self):
         size = self.lib.hsa_standin_complaints(None, c_size_t(0)) + 1
         text = ctypes.create_string_buffer(size)
         self.lib.hsa_standin_complaints(text, c_size_t(size))
         return text.value.decode().splitlines()
 
-    def clear_complaints(self):
+    def clear_violations(self):
         self.lib.hsa_standin_clear_complaints()

@@ -5,7 +5,6 @@ import os
 import threading
 import time
 
-from support.layers import LAYER
 from support.process import run_python
 
 
@@ -61,7 +60,7 @@ def in_own_process(test):
     def wrapper(**arguments):
         code = f"""
             import inspect, runpy
-            from support.isolation import misuse
+            from support.standin import misuse
             inspect.unwrap(runpy.run_path({test.__code__.co_filename!r})[{test.__name__!r}])(**{arguments!r})
             assert not misuse(), misuse()
         """
@@ -69,13 +68,3 @@ def in_own_process(test):
         assert not complaints, complaints
 
     return wrapper
-
-
-def misuse():
-    """What this layer's stand-in has objected to."""
-    from support.cuda_standin import CudaStandin
-    from support.hsa_standin import HsaStandin
-
-    if LAYER == "cuda-standin":
-        return CudaStandin(os.environ["OROCHI_CUDA_LIBRARY"]).violations()
-    return HsaStandin(os.environ["OROCHI_TEST_HSA_LIBRARY"]).complaints() if LAYER == "hip-standin" else []

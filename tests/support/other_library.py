@@ -8,6 +8,7 @@ from ctypes import byref, c_int, c_size_t, c_uint, c_void_p
 import pytest
 
 import orochi_py as oro
+from support.layers import STANDINS
 
 
 def _layers_of(backend):
@@ -19,7 +20,7 @@ def _layers_of(backend):
 
 on_cuda = _layers_of("cuda")
 on_hip = _layers_of("hip")
-with_two_devices = pytest.mark.layers("cuda-standin", "hip-standin")
+with_two_devices = pytest.mark.layers(*STANDINS)
 
 
 class _Driver:

@@ -136,6 +136,13 @@ class OldSignature(OldCapsule):
         return super().__dlpack__(stream=stream)
 
 
+class OnlyDLPack:
+    """Hides every other protocol of a real array."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
 class Interface:
     """An entry given as `...` is left out."""
 
