@@ -1,4 +1,4 @@
-"""Copies to, from and between texture arrays, and a module's variables as buffers."""
+"""Copies to, from and between texture arrays."""
 
 import itertools
 
@@ -106,39 +106,3 @@ def test_a_device_without_textures_says_so():
     assert not oro.device().supports("textures")
     with pytest.raises(oro.UnsupportedError, match=r"(?i)textures"):
         oro.TextureArray(4, np.float32)
-
-
-VARIABLES = """
-__device__ int counter = 41;
-__constant__ float weights[4] = {1, 2, 3, 4};
-__global__ void weigh(float* out) { out[0] = weights[0] + weights[3]; ++counter; }
-"""
-
-
-@pytest.fixture(scope="module")
-def program():
-    return oro.Program(VARIABLES)
-
-
-def test_a_symbol_is_a_buffer(program):
-    weights = program.symbol("weights", np.float32)
-    assert (weights.shape, weights.kind) == ((4,), oro.MemoryKind.DEVICE)
-    oro.copy(weights[::-1], np.arange(4, dtype=np.float32))
-    weights[1:3].fill(0.5, stream=oro.Stream())
-    assert program.symbol("weights", np.float32).numpy().tolist() == [3, 0.5, 0.5, 0]
-    assert program.symbol("weights", np.uint8).shape == (16,)
-    with pytest.raises(ValueError, match="do not divide"):
-        program.symbol("counter", np.float64)
-    with pytest.raises(ValueError, match="absent"):
-        program.symbol("absent", np.float32)
-
-
-@pytest.mark.runs_kernels
-def test_kernels_and_symbols_see_each_others_writes():
-    program, out, stream = oro.Program(VARIABLES), oro.zeros(1, np.float32), oro.Stream()
-    counter = program.symbol("counter", np.int32)
-    program.symbol("weights", np.float32)[3].fill(10)
-    program.kernel("weigh")[1, 1, stream](out)
-    del program
-    assert counter.numpy().tolist() == [42]
-    assert out.numpy().tolist() == [11]

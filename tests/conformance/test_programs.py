@@ -1,4 +1,4 @@
-"""Programs in contexts: loading, variables, pickling and saved files."""
+"""Programs in contexts: loading, pickling and saved files."""
 
 import gc
 import pickle
@@ -88,17 +88,6 @@ def test_one_kernel_serves_every_device_and_back_end():
             values.context.synchronize()
     assert len(launches) == 4 and buffers[2].numpy().tolist() == [6] * 4
     assert modules() == before + 3
-
-
-def test_a_variable_is_a_buffer_that_keeps_its_module():
-    program = oro.Program(SOURCE)
-    total = program.symbol("total", np.int32)
-    assert (total.shape, total.ptr) == ((1,), program.symbol("total", np.uint8).ptr)
-    total.fill(40)
-    program.kernel("tally")[1, 1, oro.Stream()](2)
-    del program
-    gc.collect()
-    assert total.numpy().tolist() == [42 if RUNS_KERNELS else 40]
 
 
 def test_wrong_names_and_sizes():

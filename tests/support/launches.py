@@ -13,6 +13,7 @@ __global__ void axpy(float* y, const float* x, float a, int n) {
     if (i < n) y[i] += a * x[i];
 }
 __global__ void add(int* values, int amount) { values[threadIdx.x] += amount; }
+__global__ void increment(unsigned char* x) { ++x[threadIdx.x]; }
 __device__ int total;
 __global__ void tally(int amount) { total += amount; }
 """
