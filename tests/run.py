@@ -9,6 +9,7 @@ The gpu layer needs only the installed package, pytest and hypothesis.
 
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -94,11 +95,15 @@ def environment_of(layer):
 
 def require_gpu():
     """Without one the package would take the cpu back end, and the layer would pass for the wrong reason."""
-    code = (
-        "import orochi_py as o; d = o.device(); print(d, d.name); raise SystemExit(d.backend.name == 'cpu')"
-    )
-    if subprocess.run([*PYTHON, "-c", code], cwd=ROOT, check=False).returncode != 0:
+    code = "import orochi_py as o; d = o.device(); print(d, d.name)"
+    found = subprocess.run(
+        [*PYTHON, "-c", code], cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False
+    ).stdout
+    print(found, end="", flush=True)
+    if not re.search("^(cuda|hip):", found, re.MULTILINE):
         sys.exit("the gpu layer found no GPU: see `orochi-py info`")
+    if re.search("^hip:", found, re.MULTILINE):
+        os.environ["OROCHI_BACKEND"] = "hip"  # The tests read the vendor from this, and else assume NVIDIA.
 
 
 def jobs_of(layer, arguments):

@@ -7,7 +7,7 @@ import pytest
 
 import orochi_py as oro
 
-pytestmark = pytest.mark.runs_kernels
+pytestmark = [pytest.mark.runs_kernels, pytest.mark.needs("textures")]
 
 PROGRAM = oro.Program(
     """

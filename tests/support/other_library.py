@@ -12,7 +12,7 @@ from support.layers import STANDINS
 
 
 def _layers_of(backend):
-    """`gpu` counts only if the card is that vendor's. Asks in a way that opens no driver."""
+    """`gpu` counts only if the card is that vendor's. Opens no driver: for AMD, run.py sets the variable."""
     is_nvidia = os.environ.get("OROCHI_BACKEND", "").lower() not in ("hip", "rocm", "amd")
     has_card = is_nvidia == (backend == "cuda")
     return pytest.mark.layers(f"{backend}-standin", *(["gpu"] if has_card else []))
