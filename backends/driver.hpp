@@ -262,8 +262,7 @@ class Driver {
   virtual Status import_event(const IpcHandle& handle, Handle& out) = 0;
 
   // Copies and fills, queued on `stream`. Host memory must stay as it is until they have run.
-  virtual Status copy(Space dst_space, Address dst, Space src_space, Address src, std::size_t size,
-                      Handle stream) = 0;
+  virtual Status copy(Address dst, Address src, std::size_t size, Handle stream) = 0;
   virtual Status copy_box(const BoxCopy& box, Handle stream) = 0;
   /// Device memory of two contexts, with or without peer access.
   virtual Status copy_peer(Address dst, Handle dst_context, int dst_ordinal, Address src, Handle src_context,

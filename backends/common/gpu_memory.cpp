@@ -106,8 +106,8 @@ Status MemoryCalls::copy_box(const BoxCopy& box, Handle stream) {
 Status MemoryCalls::copy_row_by_row(const BoxCopy& box, Handle stream) {
   for (std::size_t slice = 0; slice < box.depth; ++slice) {
     for (std::size_t row = 0; row < box.height; ++row) {
-      const Status status = copy(box.dst.space, box.dst.row_address(slice, row), box.src.space,
-                                 box.src.row_address(slice, row), box.width, stream);
+      const Status status =
+          copy(box.dst.row_address(slice, row), box.src.row_address(slice, row), box.width, stream);
       if (!status.ok()) return status;
     }
   }

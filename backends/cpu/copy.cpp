@@ -45,8 +45,7 @@ void fill_with(Address address, std::uint32_t value, std::size_t count) {
 
 }  // namespace
 
-Status CpuDriver::copy(Space /*dst_space*/, Address dst, Space /*src_space*/, Address src, std::size_t size,
-                       Handle stream) {
+Status CpuDriver::copy(Address dst, Address src, std::size_t size, Handle stream) {
   return copy_bytes(dst, src, size, stream, __func__);
 }
 

@@ -88,8 +88,7 @@ class CpuDriver final : public Driver {
   Status import_event(const IpcHandle& handle, Handle& out) override;
 
   // copy.cpp
-  Status copy(Space dst_space, Address dst, Space src_space, Address src, std::size_t size,
-              Handle stream) override;
+  Status copy(Address dst, Address src, std::size_t size, Handle stream) override;
   Status copy_box(const BoxCopy& box, Handle stream) override;
   Status copy_peer(Address dst, Handle dst_context, int dst_ordinal, Address src, Handle src_context,
                    int src_ordinal, std::size_t size, Handle stream) override;

@@ -42,7 +42,7 @@ class CudaDriver final : public gpu::CommonDriver {
     constexpr unsigned widest_access = 16;
     return own_.allocate_pitched(&out, &pitch, width, rows, widest_access);
   }
-  Status copy(Space, Address dst, Space, Address src, std::size_t size, Handle stream) override {
+  Status copy(Address dst, Address src, std::size_t size, Handle stream) override {
     return own_.copy(dst, src, size, stream);
   }
   Status copy_peer(Address dst, Handle dst_context, int, Address src, Handle src_context, int,

@@ -50,7 +50,7 @@ class HipDriver final : public gpu::CommonDriver {
   Status map_new_memory(Address address, std::size_t size, int ordinal) override;
   Status unmap(Address address, std::size_t size) override;
 
-  Status copy(Space, Address dst, Space, Address src, std::size_t size, Handle stream) override {
+  Status copy(Address dst, Address src, std::size_t size, Handle stream) override {
     return own_.copy(dst, src, size, infer_direction, stream);
   }
   Status copy_peer(Address dst, Handle, int dst_ordinal, Address src, Handle, int src_ordinal,

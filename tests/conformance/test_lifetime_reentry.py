@@ -8,8 +8,8 @@ import pytest
 
 import orochi_py as oro
 from support.isolation import in_own_process, wait_until
-from support.launches import standin
 from support.other_library import RawCuda
+from support.standin import standin
 
 pytestmark = pytest.mark.layers("cuda-standin")
 OUT_OF_MEMORY, UNKNOWN = 2, 999

@@ -150,9 +150,8 @@ void Boxes::enqueue(const Queue& queue, backends::Space dst_space, backends::Spa
   for_each_run(plan_, [&](Address dst, Address src) {
     box.dst.address = dst;
     box.src.address = src;
-    context.check(box.height == 1
-                      ? context.driver.copy(dst_space, dst, src_space, src, box.width, queue.stream)
-                      : context.driver.copy_box(box, queue.stream));
+    context.check(box.height == 1 ? context.driver.copy(dst, src, box.width, queue.stream)
+                                  : context.driver.copy_box(box, queue.stream));
   });
 }
 

@@ -5,8 +5,6 @@
 namespace oro {
 namespace {
 
-using backends::Space;
-
 /// Above this, the time that the doorbell saves is lost in that of the copy.
 constexpr std::size_t most_bytes_by_doorbell = 1 << 20;
 
@@ -25,9 +23,8 @@ bool hears(const Doorbell& bell) {
 
 Status copy_and_listen(Driver& driver, Doorbell& bell, const Transfer& transfer) {
   const auto& [direction, device, host, size] = transfer;
-  const Status queued = direction == Direction::up
-                            ? driver.copy(Space::device, device, Space::host, host, size, nullptr)
-                            : driver.copy(Space::host, host, Space::device, device, size, nullptr);
+  const bool up = direction == Direction::up;
+  const Status queued = driver.copy(up ? device : host, up ? host : device, size, nullptr);
   if (!queued.ok()) return queued;
   bell.is_broken = !driver.write_word(bell.on_device, ++bell.rings, nullptr).ok();
   return !bell.is_broken && hears(bell) ? Status{} : driver.synchronize_stream(nullptr);

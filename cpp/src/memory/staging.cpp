@@ -16,8 +16,6 @@
 namespace oro {
 namespace {
 
-using backends::Space;
-
 constexpr std::size_t slot_count = 8;
 constexpr std::size_t slot_size = 4 << 20;
 constexpr std::size_t smallest_slot = 512 << 10;
@@ -179,8 +177,7 @@ class Pipeline {
     Driver& driver = context_.driver;
     const Address device = transfer_.device + chunk * chunk_size_;
     context_.check(
-        up_ ? driver.copy(Space::device, device, Space::host, slot(chunk), size_of(chunk), queue_.stream)
-            : driver.copy(Space::host, slot(chunk), Space::device, device, size_of(chunk), queue_.stream));
+        driver.copy(up_ ? device : slot(chunk), up_ ? slot(chunk) : device, size_of(chunk), queue_.stream));
     context_.check(driver.record_event(staging_.events[chunk % slot_count], queue_.stream));
   }
 
