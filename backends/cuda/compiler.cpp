@@ -32,7 +32,9 @@ rtc::Vendor vendor() {
                       {"torch/lib", "nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"},
                       {"CUDA_HOME", "CUDA_PATH"},
                       {"/usr/local/cuda"}};
-  if (process_uses_cuda_12()) {
+  const bool wants_12 = process_uses_cuda_12();
+  const std::string extra = wants_12 ? "cuda12" : "cuda";
+  if (wants_12) {
     std::swap(library.majors[0], library.majors[1]);
     std::swap(library.wheel_folders[1], library.wheel_folders[2]);
   }
@@ -43,7 +45,8 @@ rtc::Vendor vendor() {
           library,
           {OROCHI_RTC_FUNCTIONS(OROCHI_SHARED_NAME) OROCHI_NVRTC_FUNCTIONS(OROCHI_OWN_NAME) "nvrtcGetLTOIR"},
           cuda_prelude(),
-          "Install NVRTC 12 or later with `pip install 'orochi_py[cuda]'`, or set OROCHI_NVRTC_LIBRARY."};
+          "Install NVRTC 12 or later with `pip install 'orochi_py[" + extra +
+              "]'`, or set OROCHI_NVRTC_LIBRARY."};
 }
 
 std::pair<int, int> version_of(const rtc::Api& api) {

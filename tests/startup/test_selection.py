@@ -197,7 +197,8 @@ def test_a_missing_optional_symbol_disables_one_feature_which_the_error_names(li
     assert f"driver 13.0) does not support {feature}: the driver lacks {symbol}" in message
 
 
-def test_with_no_compiler_memory_works_and_a_program_says_what_to_install(libcuda, tmp_path):
+@pytest.mark.parametrize(("driver", "extra"), [("13000", "cuda"), ("12040", "cuda12")])
+def test_with_no_compiler_memory_works_and_a_program_says_what_to_install(libcuda, tmp_path, driver, extra):
     code = """
         oro.zeros(1, "u1").numpy()
         try:
@@ -205,5 +206,5 @@ def test_with_no_compiler_memory_works_and_a_program_says_what_to_install(libcud
         except oro.BackendUnavailableError as error:
             print(error)
     """
-    message = output(code, OROCHI_NVRTC_LIBRARY=tmp_path / "absent.so")
-    assert "orochi_py[cuda]" in message and "absent.so" in message
+    message = output(code, OROCHI_NVRTC_LIBRARY=tmp_path / "absent.so", CUDA_STANDIN_DRIVER_VERSION=driver)
+    assert f"orochi_py[{extra}]" in message and "absent.so" in message
