@@ -108,6 +108,7 @@ Command find_host_compiler(LibrarySearch& search) {
 std::string identify(const Command& compiler) {
   std::string identity;
   for (const std::string& word : compiler) identity += word + "\n" + file_identity(locate(word));
+  for (const char* folders : {"CPATH", "CPLUS_INCLUDE_PATH"}) identity += environment(folders) + "\n";
   return identity;
 }
 

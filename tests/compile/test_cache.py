@@ -106,6 +106,17 @@ def test_the_compiler_is_in_the_key(tmp_path, cache, need):
     assert finish(start_child("sm_90", env=environment))[0] == 1
 
 
+@pytest.mark.parametrize("variable", ["CPATH", "CPLUS_INCLUDE_PATH"])
+def test_where_the_host_compiler_finds_headers_is_in_the_key(tmp_path, cache, variable):
+    assert finish(start_child("cpu"))[0] == 1
+    assert finish(start_child("cpu", env={**os.environ, variable: str(tmp_path)}))[0] == 1
+
+
+def test_a_binary_for_this_processor_alone_is_not_cached(compiles):
+    assert compiles(target="cpu", options=["-march=native"])
+    assert oro.cache_info().entries == 0
+
+
 @pytest.mark.parametrize(
     "damage",
     [

@@ -27,6 +27,7 @@ bool is_self_contained(const backends::CompileRequest& request) {
   const backends::CompileOptions& options = request.options;
   return options.include_dirs.empty() &&
          std::none_of(options.native.begin(), options.native.end(), reads_files) &&
+         std::none_of(options.native.begin(), options.native.end(), suits_this_machine) &&
          !has_unseen_includes(request.text) &&
          std::none_of(request.headers.begin(), request.headers.end(),
                       [](const auto& header) { return has_unseen_includes(header.second); });

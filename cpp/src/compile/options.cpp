@@ -126,4 +126,6 @@ bool reads_files(const std::string& option) {
          option.find('/') != std::string::npos;
 }
 
+bool suits_this_machine(const std::string& option) { return option.find("=native") != std::string::npos; }
+
 }  // namespace oro::compile

@@ -16,6 +16,9 @@ backends::CompileOptions parse_options(const Source& source);
 /// Whether a native option makes the compiler read files that we do not see.
 bool reads_files(const std::string& option);
 
+/// Whether it means one thing here and another on a machine that shares the cache, as -march=native does.
+bool suits_this_machine(const std::string& option);
+
 /// Throws std::invalid_argument, calling the text `what`, if it holds a line break or a NUL byte.
 void require_one_line(const std::string& text, const std::string& what);
 
