@@ -14,7 +14,7 @@ from ._core import OrochiError, Program
 def _info(options: argparse.Namespace) -> int:
     from . import _info
 
-    report = _info.collect()
+    report = _info.collect(options.modules)
     print(json.dumps(report, indent=2) if options.json else _info.render(report))
     return 0
 
@@ -74,6 +74,15 @@ def _parser() -> argparse.ArgumentParser:
 
     info = commands.add_parser("info", help="what was found and loaded, and what to do about each problem")
     info.add_argument("--json", action="store_true", help="print it as JSON")
+    info.add_argument(
+        "--import",
+        dest="modules",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="MODULE",
+        help="import these too, as in torch, to see if they load a second copy of a runtime",
+    )
     info.set_defaults(run=_info)
 
     commands.add_parser("demo", help="run a kernel and check it against NumPy").set_defaults(run=_demo)

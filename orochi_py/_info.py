@@ -6,7 +6,7 @@ import platform
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -14,7 +14,7 @@ from . import _core
 
 _PATIENCE_SECONDS = 60
 # With our own search path: `-m` would import from the working directory, and might find other wheels.
-_PROBE = "import sys; sys.path[:] = sys.argv[3:]; from orochi_py._probe import main; main(*sys.argv[1:3])"
+_PROBE = "import sys; sys.path[:] = sys.argv[4:]; from orochi_py._probe import main; main(*sys.argv[1:4])"
 _VARIABLES = (
     "OROCHI_",
     "CUDA_",
@@ -30,8 +30,8 @@ _VARIABLES = (
 Report = dict[str, Any]
 
 
-def _probe(part: str, backend: str = "") -> Report:
-    command = [sys.executable, "-c", _PROBE, part, backend, *sys.path]
+def _probe(part: str, backend: str = "", modules: Sequence[str] = ()) -> Report:
+    command = [sys.executable, "-c", _PROBE, part, backend, " ".join(modules), *sys.path]
     remedy = "Reinstall it, or name another file with its OROCHI_*_LIBRARY variable."
     try:
         result = subprocess.run(
@@ -47,12 +47,12 @@ def _probe(part: str, backend: str = "") -> Report:
     return {"problem": f"the process that loaded the library crashed ({ending}){said}", "remedy": remedy}
 
 
-def collect() -> Report:
-    """Examines every back end, each part in a process of its own."""
+def collect(modules: Sequence[str] = ()) -> Report:
+    """Examines every back end, each part in a process of its own, which also imports `modules`."""
     with ThreadPoolExecutor() as pool:
         default = pool.submit(_probe, "default")
         parts = {
-            backend: {part: pool.submit(_probe, part, backend) for part in ("driver", "compiler")}
+            backend: {part: pool.submit(_probe, part, backend, modules) for part in ("driver", "compiler")}
             for backend in _core._backend_names()
         }
     try:
@@ -82,9 +82,11 @@ def _render_part(title: str, part: Report) -> Iterator[str]:
         yield f"  {title}: {part['version']}" + (f", from {part['loaded']}" if part["loaded"] else "")
     for attempt in part.get("tried", ()):
         yield f"    tried {attempt['path']}: {attempt['outcome']}"
+    for name, reason in part.get("failed_imports", {}).items():
+        yield f"    problem: {name} could not be imported beside it: {reason}"
     for name, paths in part.get("duplicates", {}).items():
         yield f"    problem: {len(paths)} copies of {name} are loaded, and share no state: {', '.join(paths)}"
-        yield "    to do: unset the OROCHI_*_LIBRARY variable, or point it at the other library's copy."
+        yield "    to do: import the other library first, or point the OROCHI_*_LIBRARY variable at its copy."
     for device in part.get("devices", ()):
         memory = device["total_memory"] / 2**30
         yield "  {label}: {name} ({arch}), {:.1f} GiB, warp size {warp_size}".format(memory, **device)

@@ -3,6 +3,7 @@
 `orochi-py info` runs this in a process of its own, because a broken driver may crash or hang.
 """
 
+import importlib
 import json
 import os
 import re
@@ -36,7 +37,18 @@ def _describe(device: _core.Device) -> dict[str, Any]:
     }
 
 
-def _examine(part: str, backend: str) -> dict[str, Any]:
+def _import(modules: list[str]) -> dict[str, str]:
+    """Gives why each failed that did."""
+    failures = {}
+    for name in modules:
+        try:
+            importlib.import_module(name)
+        except Exception as error:
+            failures[name] = f"{type(error).__name__}: {error}"
+    return failures
+
+
+def _examine(part: str, backend: str, modules: list[str]) -> dict[str, Any]:
     if part == "default":
         try:
             return {"name": _core.backend().name, "reason": _core._default_backend_reason()}
@@ -45,12 +57,14 @@ def _examine(part: str, backend: str) -> dict[str, Any]:
     found = _core._diagnose_compiler(backend) if part == "compiler" else _core._diagnose_driver(backend)
     if part == "driver" and not found["problem"]:
         found["devices"] = [_describe(device) for device in _core.backend(backend).devices]
-    return {**found, "duplicates": duplicate_runtimes()}
+    # After our own loading, since a copy that is in the process already would have been taken.
+    failures = _import(modules)
+    return {**found, "failed_imports": failures, "duplicates": duplicate_runtimes()}
 
 
-def main(part: str, backend: str) -> None:
-    """Ends the process."""
+def main(part: str, backend: str, modules: str) -> None:
+    """Ends the process. `modules` are separated by spaces."""
     warnings.simplefilter("ignore", _core.BackendWarning)
     # On a line of its own, since a driver may print too. No exit handler of a broken one is run.
-    print("\n" + json.dumps(_examine(part, backend)), flush=True)
+    print("\n" + json.dumps(_examine(part, backend, modules.split())), flush=True)
     os._exit(0)

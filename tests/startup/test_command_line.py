@@ -78,6 +78,16 @@ def test_info_reports_a_second_copy_of_a_runtime(cli, libcuda, tmp_path):
     assert "2 copies of libcuda" in text and str(second) in text
 
 
+def test_info_reports_the_copy_that_another_package_loads(cli, libcuda, tmp_path):
+    second = shutil.copy(libcuda, tmp_path / "libcuda-0123abcd.so.1")
+    (tmp_path / "framework.py").write_text(f"import ctypes; ctypes.CDLL({str(second)!r})")
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    assert "copies of" not in cli("info", PYTHONPATH=path).stdout
+    text = cli("info", "--import", "framework", "absent_package", PYTHONPATH=path).stdout
+    assert "2 copies of libcuda" in text and str(second) in text
+    assert "absent_package could not be imported beside it: ModuleNotFoundError" in text
+
+
 def test_info_imports_nothing_from_the_working_directory(tmp_path):
     (tmp_path / "work").mkdir()
     (tmp_path / "work/json.py").write_text("raise SystemExit(3)")
