@@ -210,7 +210,8 @@ void bind_operations(ClassBase& type) {
 }
 
 void bind_protocols(ClassBase& type) {
-  type.def("__array__", "", as_numpy, py::arg("dtype") = py::none(), py::arg("copy") = py::none())
+  type.def("__array__", "Pinned or managed memory as a NumPy array, once queued work has run.", as_numpy,
+           py::arg("dtype") = py::none(), py::arg("copy") = py::none())
       .def("__dlpack_device__", "DLPack's device type and ordinal.", dlpack_device)
       .def("__dlpack__", "A DLPack capsule, which keeps the memory alive past `close`.", export_dlpack,
            py::kw_only(), py::arg("stream") = py::none(), py::arg("max_version") = py::none(),
