@@ -4,10 +4,14 @@ The back end is chosen once in a process, so `run` measures in another.
 """
 
 import dataclasses
+import functools
 import json
+import multiprocessing
 import os
+import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -59,15 +63,33 @@ def _growth(core: Library) -> Iterator[Result]:
     core.call("keep_buffers", 0)
     yield from results
 
-    enough_cores = len(os.sched_getaffinity(0)) >= THREADS
-    for job, name in enumerate(CORE_JOBS):
-        timers: dict[str, Timer | None] = {"1": core.timer("time_job_on_threads", job, 1)}
-        for contender, function in (
-            (str(THREADS), "time_job_on_threads"),
-            ("1, on a busy machine", "time_job_beside_load"),
-        ):
-            timers[contender] = core.timer(function, job, THREADS) if enough_cores else None
-        yield compare(f"threads: {name}", timers, calls=100_000, rounds=61)
+
+def _time_from(start: float, job: int, calls: int) -> float:
+    timer = Library("core_loops").timer("time_job_on_threads", job, 1)
+    while time.monotonic() < start:
+        pass
+    return timer(calls)
+
+
+def _threads(core: Library) -> Iterator[Result]:
+    """As many processes, which share nothing of ours, show what part of a slowing is the machine's."""
+    if len(os.sched_getaffinity(0)) < THREADS:
+        yield from (Result(f"threads: {name}", {"1": [], str(THREADS): []}) for name in CORE_JOBS)
+        return
+    with multiprocessing.get_context("spawn").Pool(THREADS) as pool:
+
+        def on_processes(job: int, calls: int) -> float:
+            tasks = [(time.monotonic() + 0.01, job, calls)] * THREADS
+            return statistics.mean(pool.starmap(_time_from, tasks, chunksize=1))
+
+        pool.map(time.sleep, [1] * THREADS, chunksize=1)  # Until all have started.
+        for job, name in enumerate(CORE_JOBS):
+            timers: dict[str, Timer | None] = {
+                "1": core.timer("time_job_on_threads", job, 1),
+                str(THREADS): core.timer("time_job_on_threads", job, THREADS),
+                f"{THREADS} processes": functools.partial(on_processes, job),
+            }
+            yield compare(f"threads: {name}", timers, calls=300_000, rounds=21)
 
 
 def run() -> Iterator[Result]:
@@ -81,4 +103,8 @@ if __name__ == "__main__":
     with oro.device().primary_context:
         loops = Library("core_loops")
         loops.call("prepare", 0, 0)
-        print(json.dumps([dataclasses.asdict(result) for result in (*_binders(), *_growth(loops))]))
+        print(
+            json.dumps(
+                [dataclasses.asdict(result) for result in (*_binders(), *_growth(loops), *_threads(loops))]
+            )
+        )

@@ -57,6 +57,7 @@ def _targets() -> Iterator[Target]:
     for job in CORE_JOBS:
         yield Target(f"live buffers: {job}", "1,000,000", ("100,000",), 1.3)
         yield Target(f"threads: {job}", "16", ("1",), 1.3)
+        yield Target(f"threads: {job}", "16", ("16 processes",), 1.3)
 
 
 TARGETS = tuple(_targets())

@@ -53,7 +53,7 @@ bool CudaDriver::device_has(int ordinal, Feature feature) {
 
 // The same launch costs a little less through this call than through cuLaunchKernel.
 [[gnu::hot]] Status CudaDriver::launch(const Launch& launch) {
-  if (launch.cooperative) return CommonDriver::launch(launch);
+  if (__builtin_expect(launch.cooperative, false)) return CommonDriver::launch(launch);
   const Dim3 grid = launch.grid, block = launch.block;
   const LaunchShape shape{grid.x,        grid.y,  grid.z, block.x, block.y, block.z, launch.shared_bytes,
                           launch.stream, nullptr, 0};

@@ -88,26 +88,6 @@ double time_job_on_threads(long calls, int job, int count) {
   return std::accumulate(taken.begin(), taken.end(), 0.0) / count;
 }
 
-/// One thread does the job while the others compute and call nothing of ours. What that costs it is the
-/// machine's share: cores that are two halves of one, or a lower clock.
-double time_job_beside_load(long calls, int job, int count) {
-  std::atomic<bool> done{false};
-  std::vector<std::thread> others;
-  for (int i = 1; i < count; ++i) {
-    others.emplace_back([&] {
-      std::vector<int> numbers(256);
-      while (!done) {
-        std::iota(numbers.rbegin(), numbers.rend(), 0);
-        std::sort(numbers.begin(), numbers.end());
-      }
-    });
-  }
-  const double taken = time_job_on_threads(calls, job, 1);
-  done = true;
-  for (std::thread& thread : others) thread.join();
-  return taken;
-}
-
 void keep_buffers(std::size_t count) {
   live.resize(std::min(count, live.size()));
   while (live.size() < count) live.push_back(oro::empty({1024}, float32));

@@ -18,6 +18,8 @@ using Kind = Argument::Kind;
   return false;
 }
 
+inline bool is_rare(bool condition) { return __builtin_expect(condition, false); }
+
 Kind kind_taken_by(const Parameter& parameter) {
   const DType element = parameter.element;
   if (parameter.lanes != 1 || element.kind == DType::opaque || element.size > 8) return Kind::unknown;
@@ -126,16 +128,18 @@ inline bool QuickLaunch::is_within_limits(const LaunchConfig& config) const {
   }
   if (lent ? is_placed && (own || lent->stream != 0) : !is_placed) return decline();
   Handle stream = own ? own->handle : as_pointer(lent ? lent->stream : 0);
+  // Written before the context is asked for, so that the back end does not stall on stores still in flight.
+  const backends::Launch launch{
+      function.handle, config.grid,          config.block, config.shared_bytes, stream, pointers.data(),
+      packed.data(),   function.packed_size, false};
 
   ContextSwitch entered(context.backend);
-  if (!context.is(entered.previous())) {
+  if (is_rare(!context.is(entered.previous()))) {
     // After a reset, arrays of other libraries belong to the new primary context.
     if (context.ask_if_lost()) return decline();
     entered.switch_to(context.identity.handle);
   }
-  const Status status =
-      context.driver.launch({function.handle, config.grid, config.block, config.shared_bytes, stream,
-                             pointers.data(), packed.data(), function.packed_size, false});
+  const Status status = context.driver.launch(launch);
   if (!status.ok()) refuse_launch(function, context, status);
   return true;
 }
