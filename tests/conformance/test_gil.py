@@ -1,8 +1,8 @@
 """Short calls keep the GIL only when no other thread could want it: a full queue can hold them up too."""
 
-import itertools
-import sys
+import operator
 import threading
+from itertools import chain, repeat, starmap
 
 import numpy as np
 import pytest
@@ -10,34 +10,38 @@ import pytest
 import orochi_py as oro
 from support.isolation import in_own_process
 
-CALLS = 2000
+MOST_CALLS = 2000
 
 
-def repeated_calls(name):
-    """Each step makes one call of that kind, and no other that gives up the GIL."""
+def calls_of(name):
+    """Each step makes one such call, and runs no bytecode. Keep what the steps give."""
     if name == "record":
-        stream, event = oro.Stream(), oro.Event()
-        return (stream.record(event) for _ in itertools.count())
+        return map(oro.Stream().record, repeat(oro.Event(), MOST_CALLS))
     if name == "empty":
-        kept = []
-        return (kept.append(oro.empty(16, np.uint8)) for _ in itertools.count())
-    buffers = [oro.empty(16, np.uint8) for _ in range(CALLS)]
-    return (buffers.pop().close() for _ in range(CALLS))
+        return map(oro.empty, repeat(16, MOST_CALLS), repeat(np.uint8))
+    return map(oro.Buffer.close, [oro.empty(16, np.uint8) for _ in range(MOST_CALLS)])
 
 
 @pytest.mark.parametrize("name", ["record", "empty", "free"])
 @in_own_process
 def test_another_thread_runs_during(name):
     oro.device().primary_context.make_current()
-    calls = repeated_calls(name)
-    next(calls)
-    gate, ran = threading.Lock(), []
+    calls = calls_of(name)
+    kept, ran, gate = [next(calls)], [], threading.Lock()
     gate.acquire()
     thread = threading.Thread(target=lambda: ran.append(gate.acquire()))
-    sys.setswitchinterval(1000)  # From here on the GIL changes hands only when it is given up.
     thread.start()
-    gate.release()
-    sum(range(3_000_000))  # The thread wakes meanwhile, and waits for the GIL.
-    has_run = any(ran for _ in itertools.islice(calls, CALLS))
+
+    # One loop in C, so that the GIL changes hands only if a call gives it up. Between the calls it computes
+    # for some milliseconds, in which the thread comes to ask for the GIL.
+    opening = chain(starmap(gate.release, [()]), repeat(None))
+    steps = zip(
+        opening,
+        map(sum, repeat(range(200_000))),
+        map(kept.append, calls),
+        map(len, repeat(ran)),
+        strict=False,
+    )
+    has_run = any(map(operator.itemgetter(-1), steps))
     thread.join()
     assert has_run
