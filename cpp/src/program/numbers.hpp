@@ -14,9 +14,11 @@ Fit write_number(const Argument& value, DType dtype, char* out);
 /// For messages: "the integer 300", "a float64 array".
 std::string describe(const Argument& value);
 
+/// The builtin, because a fortified memcpy, as Ubuntu has by default, is a call into libc for each argument.
+/// A Function's offsets are within its packed size by construction.
 template <class T>
 void store(char* out, T value) {
-  std::memcpy(out, &value, sizeof value);
+  __builtin_memcpy(out, &value, sizeof value);
 }
 
 }  // namespace oro
