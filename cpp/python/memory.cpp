@@ -93,19 +93,18 @@ void with_end(py::handle end, const StreamRef& stream, Use&& use) {
   use(to_buffer(end, stream));
 }
 
-bool is_plain_end(py::handle end) { return is_box<BufferState>(end) || is_numpy_array(end); }
-
-/// With no stream the copy is done with host arrays when it returns. So their views need not own them, and
-/// can go without the GIL being taken and given up again.
-void copy_plain(py::handle dst, py::handle src) {
-  const auto view = [](py::handle end) {
-    return is_box<BufferState>(end) ? to_buffer(end) : borrow_numpy(end);
-  };
-  Buffer to = view(dst), from = view(src);
-  const Unlocked released;
-  copy(to, from);
-  to.close();
-  from.close();
+/// Between a Buffer and a NumPy array, with no stream: the copy is done with the array when it returns, so
+/// nothing needs to own it. False, with nothing done, for other ends.
+bool try_copy_plain(py::handle dst, py::handle src) {
+  const bool up = is_box<BufferState>(dst);
+  const py::handle ours = up ? dst : src, array = up ? src : dst;
+  if (!is_box<BufferState>(ours) || !is_numpy_array(array) || (!up && !is_writable_numpy(array)))
+    return false;
+  const Layout layout = layout_of_numpy(array);
+  const Buffer buffer = content<BufferState>(ours).buffer;
+  if (buffer.closed()) refuse_closed(ours);
+  unlocked([&] { up ? host::copy_from(buffer, layout) : host::copy_to(layout, buffer); });
+  return true;
 }
 
 // A hot call: small copies are as frequent as launches.
@@ -115,10 +114,7 @@ PyObject* call_copy(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyO
     std::array<py::handle, 3> given;
     signature.bind(arguments, count, keywords, given.data());
     const StreamRef stream = to_stream(given[2]);
-    if (!stream && is_plain_end(given[0]) && is_plain_end(given[1])) {
-      copy_plain(given[0], given[1]);
-      return py::none();
-    }
+    if (!stream && try_copy_plain(given[0], given[1])) return py::none();
     with_end(given[0], stream, [&](auto&& dst) {
       with_end(given[1], stream, [&](auto&& src) { unlocked([&] { copy(dst, src, stream); }); });
     });

@@ -24,22 +24,23 @@ bool is_instance(py::handle object, py::handle type) {
 
 std::vector<py::ssize_t> sizes(const Dims& dims) { return {dims.begin(), dims.end()}; }
 
-Buffer numpy_view(py::handle object, Owner owner) {
-  const auto array = py::reinterpret_borrow<py::array>(object);
-  const DType dtype = to_dtype(array.dtype());
-  const auto rank = static_cast<std::size_t>(array.ndim());
-  Layout layout{
-      reinterpret_cast<Address>(array.data()), dtype, {array.shape(), rank}, {array.strides(), rank}};
-  return host_view(std::move(layout), !array.writeable(), std::move(owner));
-}
-
 }  // namespace
 
 bool is_numpy_array(py::handle object) { return find_numpy() && is_instance(object, array_type); }
 bool is_numpy_scalar(py::handle object) { return find_numpy() && is_instance(object, scalar_type); }
 
-Buffer view_of_numpy(py::handle array) { return numpy_view(array, keep_alive(array)); }
-Buffer borrow_numpy(py::handle array) { return numpy_view(array, {}); }
+Layout layout_of_numpy(py::handle object) {
+  const auto array = py::reinterpret_borrow<py::array>(object);
+  const DType dtype = to_dtype(array.dtype());
+  const auto rank = static_cast<std::size_t>(array.ndim());
+  return {reinterpret_cast<Address>(array.data()), dtype, {array.shape(), rank}, {array.strides(), rank}};
+}
+
+bool is_writable_numpy(py::handle array) { return py::reinterpret_borrow<py::array>(array).writeable(); }
+
+Buffer view_of_numpy(py::handle array) {
+  return host_view(layout_of_numpy(array), !is_writable_numpy(array), keep_alive(array));
+}
 
 py::object new_numpy(const Dims& shape, DType dtype) {
   return py::array(py::dtype(from_dtype(dtype)), sizes(shape));

@@ -9,10 +9,10 @@ namespace oro::python {
 bool is_numpy_array(py::handle object);
 bool is_numpy_scalar(py::handle object);
 
+Layout layout_of_numpy(py::handle array);
+bool is_writable_numpy(py::handle array);
 /// A host view that keeps the array alive.
 Buffer view_of_numpy(py::handle array);
-/// One that does not.
-Buffer borrow_numpy(py::handle array);
 py::object new_numpy(const Dims& shape, DType dtype);
 /// An array over memory that the host reaches, which it keeps alive.
 py::object numpy_over(const Buffer& buffer);

@@ -135,6 +135,24 @@ def test_a_host_array_passes_from_a_stream_to_work_with_none(step):
         assert same_bytes(oro.to_device(array[::step]).numpy(), VALUES[::step])
 
 
+def test_a_copy_into_a_buffer_waits_for_the_work_queued_on_its_array():
+    source, target = oro.to_device(VALUES), oro.empty(SIZE, np.uint8)
+    array, stream = np.zeros(SIZE, np.uint8), oro.Stream()
+    with stalled(stream):
+        oro.copy(array, source, stream=stream)
+        oro.copy(target, array)
+    assert same_bytes(target.numpy(), VALUES)
+
+
+def test_a_copy_into_an_array_waits_for_the_work_that_reads_it():
+    zeros, target = oro.zeros(SIZE, np.uint8), oro.empty(SIZE, np.uint8)
+    array, stream = VALUES.copy(), oro.Stream()
+    with stalled(stream):
+        oro.copy(target, array, stream=stream)
+        oro.copy(array, zeros)
+    assert same_bytes(target.numpy(), VALUES) and not array.any()
+
+
 @pytest.mark.needs("host_register")
 def test_registering_an_array_remembers_the_work_queued_on_it():
     source, array, stream = oro.to_device(VALUES), whole_pages(SIZE), oro.Stream()

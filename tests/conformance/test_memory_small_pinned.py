@@ -5,7 +5,8 @@ import pytest
 
 import orochi_py as oro
 from support.endpoints import noise, whole_pages
-from support.isolation import on_threads
+from support.isolation import in_own_process, on_threads
+from support.other_library import on_cuda
 from support.stalls import stalled
 
 on_the_standin = pytest.mark.layers("cuda-standin")
@@ -84,4 +85,14 @@ def test_a_fault_in_earlier_work_is_raised(cuda):
     device, pinned, _ = ends(64, context)
     cuda.fail_call("cuStreamSynchronize", ILLEGAL_ADDRESS)
     with cuda.held(0, context.handle), pytest.raises(oro.DriverError, match="a kernel faulted"):
+        oro.copy(pinned, device)
+
+
+@pytest.mark.layers("gpu")
+@on_cuda
+@in_own_process
+def test_a_real_fault_is_raised_though_the_word_never_comes():
+    device, pinned, _ = ends(64)
+    oro.Program("__global__ void stray(int* p) { *p = 1; }").kernel("stray")[1, 1](None)
+    with pytest.raises(oro.DriverError, match="a kernel faulted"):
         oro.copy(pinned, device)

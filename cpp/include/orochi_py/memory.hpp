@@ -69,4 +69,12 @@ OROCHI_API void copy(const Buffer& dst, const Buffer& src, const StreamRef& stre
 /// The pinned memory that large copies of ordinary host memory now hold for a device.
 OROCHI_API std::size_t staging_bytes(const Device& device);
 
+namespace host {
+
+/// `copy` with a `host_view` at one end and no stream. A small flat copy does without making the view.
+OROCHI_API void copy_from(const Buffer& dst, const Layout& src);
+OROCHI_API void copy_to(const Layout& dst, const Buffer& src);
+
+}  // namespace host
+
 }  // namespace oro

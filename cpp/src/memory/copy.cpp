@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "memory/copy_plan.hpp"
+#include "memory/foreign.hpp"
 #include "memory/staging.hpp"
 #include "memory/transfer.hpp"
 
@@ -156,24 +157,37 @@ void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) 
 
 /// A flat copy between a GPU and idle host memory takes microseconds, and all that we add shows beside it.
 /// False, with nothing written, for any other copy.
-[[gnu::hot]] bool try_small_transfer(const Buffer& dst, const Buffer& src) {
-  const bool up = !memory_of(dst).is_on_host();
-  Allocation &device = memory_of(up ? dst : src), &host = memory_of(up ? src : dst);
-  if (!dst.is_contiguous() || !src.is_contiguous() || device.is_on_host() || device.home) return false;
-  ContextImpl& context = *device.context;
-  const bool pinned = host.kind == MemoryKind::pinned && host.context.get() == &context;
-  if ((host.context && !pinned) || !host.usage.is_idle()) return false;
-  if (!pinned && is_worth_staging(context, dst.nbytes())) return false;
+[[gnu::hot]] bool try_small_transfer(Direction direction, const Buffer& device, Address host, bool pinned) {
+  Allocation& memory = memory_of(device);
+  if (!device.is_contiguous() || memory.is_on_host() || memory.home) return false;
+  ContextImpl& context = *memory.context;
+  if (!pinned && is_worth_staging(context, device.nbytes())) return false;
   const Scope scope(context);
-  device.use(Queue(device.context));
-  const Transfer transfer = up ? Transfer{Direction::up, dst.address(), src.address(), dst.nbytes()}
-                               : Transfer{Direction::down, src.address(), dst.address(), dst.nbytes()};
-  const Status status = transfer_and_wait(context, transfer, pinned);
+  memory.use(Queue(memory.context));
+  const Status status =
+      transfer_and_wait(context, {direction, device.address(), host, device.nbytes()}, pinned);
   // The longer way also copes with a range that is only partly registered.
   if (status.code == code::invalid_value) return false;
   context.check(status);
   retry_postponed(Sweep::until_one_is_busy);
   return true;
+}
+
+bool try_small_transfer(const Buffer& dst, const Buffer& src) {
+  const bool up = !memory_of(dst).is_on_host();
+  const Buffer &device = up ? dst : src, &host = up ? src : dst;
+  Allocation& memory = memory_of(host);
+  const bool pinned =
+      memory.kind == MemoryKind::pinned && memory.context.get() == memory_of(device).context.get();
+  if (!host.is_contiguous() || (memory.context && !pinned) || !memory.usage.is_idle()) return false;
+  return try_small_transfer(up ? Direction::up : Direction::down, device, host.address(), pinned);
+}
+
+/// Whether a view of `host` would be laid out as `buffer` is, and have no earlier work to wait for.
+bool is_idle_twin(const Layout& host, const Buffer& buffer) {
+  return host.address != 0 && buffer.nbytes() != 0 && host.dtype == buffer.dtype() &&
+         host.shape == buffer.shape() && host.strides == buffer.strides() &&
+         held_foreign_count.load(std::memory_order_relaxed) == 0;
 }
 
 }  // namespace
@@ -202,6 +216,24 @@ void copy(const Buffer& dst, const Buffer& src, const StreamRef& stream) {
     copy_between_hosts(dst, src);
   }
   if (!stream) retry_postponed(Sweep::until_one_is_busy);
+}
+
+void host::copy_from(const Buffer& dst, const Layout& src) {
+  require_usable_process();
+  if (is_idle_twin(src, dst)) {
+    require_writable(dst);
+    if (try_small_transfer(Direction::up, dst, src.address, false)) return;
+  }
+  copy(dst, host_view(src, true));
+}
+
+void host::copy_to(const Layout& dst, const Buffer& src) {
+  require_usable_process();
+  if (is_idle_twin(dst, src)) {
+    require_readable(memory_of(src));
+    if (try_small_transfer(Direction::down, src, dst.address, false)) return;
+  }
+  copy(host_view(dst), src);
 }
 
 }  // namespace oro
