@@ -148,21 +148,22 @@ bool Timeline::can_wake() {
 }
 
 void Timeline::end_loan() noexcept {
-  bool ended = false;
-  const auto end = [&](ContextImpl* entered) {
+  const Lease lease = context.lock();
+  try {
+    // These two end after the lock, as does the handler: each may warn, which runs the host's code.
+    std::optional<Scope> scope;
     Ref<Fence> fence;
     const std::lock_guard lock(mutex_);
-    ended = true;
     if (--loans_ != 0 || owner_) return;
     asleep_ = true;
-    if (!entered || !ObjectAccess::is_shared(*this) || entered->is_capturing(stream)) return;
-    fence = fence_or_wait(*entered, stream);
+    if (!lease || !ObjectAccess::is_shared(*this)) return;
+    scope.emplace(*lease);
+    if (lease->is_capturing(stream)) return;
+    fence = fence_or_wait(*lease, stream);
     std::swap(last_work_, fence);
-  };
-  // The lock is taken inside, since the warning of a failure runs the host's code.
-  if (const Lease lease = context.lock())
-    release_in(*lease, "another library's stream", [&] { end(lease.get()); });
-  if (!ended) end(nullptr);
+  } catch (const std::exception&) {
+    report_failed_release(*lease, "another library's stream");
+  }
 }
 
 void Timeline::unregister() {
