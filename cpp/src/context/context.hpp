@@ -23,7 +23,6 @@ enum class Ownership : std::uint8_t {
 struct Doorbell {
   std::atomic<bool> was_tried{false};
   std::atomic<bool> is_free{false};  ///< Whoever clears it may use the rest. Other copies go without.
-  bool is_broken = false;
   std::uint32_t rings = 0;
   Address on_host = 0, on_device = 0;
 };

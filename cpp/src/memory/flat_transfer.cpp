@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "runtime/undo.hpp"
+
 namespace oro {
 namespace {
 
@@ -21,13 +23,16 @@ bool hears(const Doorbell& bell) {
   }
 }
 
+/// The caller has taken the bell. One that cannot be rung is not given back.
 Status copy_and_listen(Driver& driver, Doorbell& bell, const Transfer& transfer) {
+  Undo taken([&] { bell.is_free.store(true, std::memory_order_release); });
   const auto& [direction, device, host, size] = transfer;
   const bool up = direction == Direction::up;
   const Status queued = driver.copy(up ? device : host, up ? host : device, size, nullptr);
   if (!queued.ok()) return queued;
-  bell.is_broken = !driver.write_word(bell.on_device, ++bell.rings, nullptr).ok();
-  return !bell.is_broken && hears(bell) ? Status{} : driver.synchronize_stream(nullptr);
+  const bool will_ring = driver.write_word(bell.on_device, ++bell.rings, nullptr).ok();
+  if (!will_ring) taken.cancel();
+  return will_ring && hears(bell) ? Status{} : driver.synchronize_stream(nullptr);
 }
 
 }  // namespace
@@ -36,9 +41,7 @@ Status copy_and_listen(Driver& driver, Doorbell& bell, const Transfer& transfer)
   Doorbell& bell = context.doorbell;
   if (is_pinned && transfer.size <= most_bytes_by_doorbell &&
       bell.is_free.exchange(false, std::memory_order_acquire)) {
-    const Status status = copy_and_listen(context.driver, bell, transfer);
-    bell.is_free.store(!bell.is_broken, std::memory_order_release);
-    return status;
+    return copy_and_listen(context.driver, bell, transfer);
   }
   return transfer.direction == Direction::up
              ? context.driver.upload(transfer.device, transfer.host, transfer.size)
