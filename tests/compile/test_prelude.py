@@ -1,14 +1,12 @@
 """One source compiles for every target, with no toolkit."""
 
 import importlib.util
-import os
 import pathlib
-import subprocess
-import sys
 
 import pytest
 
 import orochi_py as oro
+from support.process import run_python
 
 WARP_SIZES = {"sm_75": 32, "sm_90": 32, "gfx90a": 64, "gfx942": 64, "gfx1100": 32, "cpu": 32}
 
@@ -99,6 +97,5 @@ def test_the_toolkits_own_half_headers_replace_ours(need, opening):
 )
 def test_the_warp_size_follows_the_options_that_hiprtc_gets(need, options, appended, lanes):
     text = f"static_assert(OROCHI_WARP_SIZE == {lanes} && __AMDGCN_WAVEFRONT_SIZE == {lanes});"
-    code = f"import orochi_py as oro; oro.Program({text!r}, options={options}).compile({need('gfx1100')!r})"
-    environment = {**os.environ, "HIPRTC_COMPILE_OPTIONS_APPEND": appended}
-    assert subprocess.run([sys.executable, "-c", code], env=environment, check=False).returncode == 0
+    code = f"oro.Program({text!r}, options={options}).compile({need('gfx1100')!r})"
+    assert run_python(code, HIPRTC_COMPILE_OPTIONS_APPEND=appended).returncode == 0

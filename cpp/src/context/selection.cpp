@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
 
 #include "context/backend.hpp"
 #include "orochi_py/errors.hpp"
 #include "runtime/process.hpp"
+#include "strings.hpp"
 
 namespace oro {
 namespace {
@@ -114,8 +114,8 @@ std::size_t index_of(std::string_view word, const char* source = "") {
 }
 
 Choice choose() {
-  const char* variable = std::getenv("OROCHI_BACKEND");
-  if (variable && !means_auto(variable)) {
+  const std::string variable = backends::environment("OROCHI_BACKEND");
+  if (!means_auto(variable)) {
     BackendImpl& named = require_driver(index_of(variable, " in OROCHI_BACKEND"));
     return {&named, false, "OROCHI_BACKEND names it"};
   }
@@ -193,7 +193,7 @@ Device& device(std::string_view label) {
 
 backends::Compiler& compiler_for(const std::string& target) {
   for (std::size_t i = 0; i < catalog.size(); ++i) {
-    if (target.rfind(catalog[i].target_prefix, 0) != 0) continue;
+    if (!backends::starts_with(target, catalog[i].target_prefix)) continue;
     Diagnosis diagnosis;
     if (auto* compiler = try_compiler(i, diagnosis)) return *compiler;
     refuse(text("the compiler for ", target), diagnosis);

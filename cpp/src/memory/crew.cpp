@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "runtime/process.hpp"
+#include "strings.hpp"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -36,10 +37,10 @@ unsigned usable_cores() {
 }
 
 unsigned choose_size() {
-  const char* setting = std::getenv("OROCHI_COPY_THREADS");
-  if (!setting || !*setting) return std::min(usable_cores() - 1, useful_threads);
+  const std::string setting = backends::environment("OROCHI_COPY_THREADS");
+  if (setting.empty()) return std::min(usable_cores() - 1, useful_threads);
   char* end = nullptr;
-  const long count = std::strtol(setting, &end, 10);
+  const long count = std::strtol(setting.c_str(), &end, 10);
   constexpr long most = 64;
   if (*end != '\0' || count < 0 || count > most) {
     throw std::invalid_argument(
