@@ -40,8 +40,9 @@ def _targets() -> Iterator[Target]:
     yield Target("queue a graph", OURS, (FLOOR,), 1.05)
     yield Target("current context", OURS, ("cuda.core",), 0.8)
     yield Target("describe a pointer", OURS, ("CuPy",), 0.7)
-    yield Target("allocate and free", OURS, peers, 0.6)
-    yield Target("record an event", OURS, ("cuda.core",), 0.9)
+    for ours in (OURS, f"{OURS}, beside a thread"):
+        yield Target("allocate and free", ours, peers, 0.6)
+        yield Target("record an event", ours, ("cuda.core",), 0.9)
     yield Target("import", OURS, ("cuda.core",), 0.1)
     yield Target("cached kernel, loaded", OURS, (), 10e6)
     yield Target("axpy on 16 million floats, cpu", OURS, ("NumPy",), 2)
