@@ -26,6 +26,7 @@ include(cmake/Helpers.cmake)
 include(cmake/Speed.cmake)
 find_package(Threads REQUIRED)
 
+add_subdirectory(cpp/base)
 add_subdirectory(backends)
 add_subdirectory(cpp)
 if(OROCHI_PYTHON)

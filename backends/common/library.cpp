@@ -14,8 +14,8 @@
 #include <set>
 #include <string_view>
 
+#include "base/strings.hpp"
 #include "catalog.hpp"
-#include "strings.hpp"
 
 namespace oro::backends {
 namespace {

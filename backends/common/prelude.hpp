@@ -1,4 +1,4 @@
-// The files that come before every source. The build embeds each folder named `prelude`.
+// The files that come before every source. The build embeds each folder of backends/device.
 #pragma once
 
 #include <map>
@@ -9,7 +9,7 @@ namespace oro::backends {
 /// Texts, by the name that an #include gives.
 using Files = std::map<std::string, std::string>;
 
-const Files& common_prelude();
+const Files& portable_prelude();
 const Files& cuda_prelude();
 const Files& hip_prelude();
 const Files& cpu_prelude();

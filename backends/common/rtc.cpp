@@ -8,9 +8,9 @@
 
 #include <algorithm>
 
+#include "base/strings.hpp"
 #include "common/fingerprint.hpp"
 #include "orochi_py/errors.hpp"
-#include "strings.hpp"
 
 namespace oro::backends::rtc {
 namespace {

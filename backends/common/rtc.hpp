@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/elf.hpp"
 #include "catalog.hpp"
-#include "common/elf.hpp"
 #include "common/library.hpp"
 #include "common/prelude.hpp"
 #include "common/rtc_api.hpp"

@@ -2,8 +2,8 @@
 #include <array>
 #include <memory>
 
+#include "base/strings.hpp"
 #include "common/rtc.hpp"
-#include "strings.hpp"
 
 namespace oro::backends::rtc {
 namespace {
@@ -41,7 +41,7 @@ Job make_job(const CompileRequest& request, const Files& vendor_prelude) {
   Job job{request.name,  "#include <orochi/prelude.h>\n", request.headers, {}, request.kernels,
           request.probes};
   job.headers.insert(vendor_prelude.begin(), vendor_prelude.end());
-  job.headers.insert(common_prelude().begin(), common_prelude().end());
+  job.headers.insert(portable_prelude().begin(), portable_prelude().end());
   for (const char* name : c_headers) job.headers.emplace(name, "\n");
 
   // A define such as T or N would break the prelude, so only those that configure headers come before it.

@@ -5,13 +5,13 @@
 #include <set>
 #include <stdexcept>
 
+#include "base/strings.hpp"
 #include "catalog.hpp"
 #include "common/fingerprint.hpp"
 #include "common/prelude.hpp"
 #include "cpu/image.hpp"
 #include "cpu/limits.hpp"
 #include "cpu/toolchain.hpp"
-#include "strings.hpp"
 
 namespace oro::backends::cpu {
 namespace {
@@ -69,7 +69,7 @@ class Compilation {
   Compilation(const Command& compiler, bool is_clang, const CompileRequest& request, std::string& log)
       : compiler_(compiler), is_clang_(is_clang), request_(request), log_(log) {
     for (const char* name : empty_headers) scratch_.write(std::string("prelude/") + name, "");
-    for (const Files* folder : {&common_prelude(), &cpu_prelude()}) {
+    for (const Files* folder : {&portable_prelude(), &cpu_prelude()}) {
       for (const auto& [name, text] : *folder) scratch_.write("prelude/" + name, text);
     }
     scratch_.write("prelude/orochi_wrapper.h", prelude_wrapper(request.options));

@@ -6,12 +6,12 @@
 #include <climits>
 #include <fstream>
 
+#include "base/strings.hpp"
 #include "catalog.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/host.hpp"
 #include "cpu/limits.hpp"
 #include "orochi_py/version.hpp"
-#include "strings.hpp"
 
 namespace oro::backends::cpu {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "strings.hpp"
+#include "base/strings.hpp"
 
 namespace oro::backends::cpu {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/elf.hpp"
-#include "cpu/prelude/orochi_cpu/abi.h"
+#include "base/elf.hpp"
+#include "device/cpu/orochi_cpu/abi.h"
 
 #define OROCHI_SPELLING(text) #text
 #define OROCHI_EXPANDED_SPELLING(macro) OROCHI_SPELLING(macro)

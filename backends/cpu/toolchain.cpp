@@ -14,8 +14,8 @@
 #include <sstream>
 #include <system_error>
 
+#include "base/strings.hpp"
 #include "common/fingerprint.hpp"
-#include "strings.hpp"
 
 namespace oro::backends::cpu {
 namespace {

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <sstream>
 
+#include "base/strings.hpp"
 #include "common/rtc.hpp"
-#include "strings.hpp"
 
 namespace oro::backends::cuda {
 namespace {

@@ -8,10 +8,10 @@
 #include <set>
 #include <sstream>
 
+#include "base/strings.hpp"
 #include "common/fingerprint.hpp"
 #include "common/rtc.hpp"
 #include "hip/rocm.hpp"
-#include "strings.hpp"
 
 namespace oro::backends::hip {
 namespace {

@@ -1,9 +1,10 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 3.0 CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 pybind11_add_module(_core MODULE NO_EXTRAS ${sources})
 orochi_target_defaults(_core)
+target_include_directories(_core PRIVATE .)
 target_link_libraries(_core PRIVATE orochi_core)
 target_link_options(_core PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")

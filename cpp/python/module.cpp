@@ -1,5 +1,5 @@
 // The extension module, and the bridge that it offers to other extensions.
-#include "arrays.hpp"
+#include "interop/arrays.hpp"
 #include "orochi_py/python_bridge.hpp"
 
 namespace oro::python {

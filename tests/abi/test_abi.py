@@ -32,7 +32,8 @@ def compile_errors(api, *, backends=BACKENDS, extra=""):
     if not os.environ.get(variable):
         missing_layer(f"{variable} does not name the folder of the vendor's headers")
     command = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-fsyntax-only", "-w"]
-    command += [f"-I{HERE}", f"-I{backends}", f"-I{INCLUDE}", "-isystem", os.environ[variable], "-xc++", "-"]
+    command += [f"-I{HERE}", f"-I{backends}", f"-I{ROOT}/cpp", f"-I{INCLUDE}"]
+    command += ["-isystem", os.environ[variable], "-xc++", "-"]
     source = f'#include "{api}.cpp"\n{extra}'
     result = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
     return "" if result.returncode == 0 else result.stderr or "the compiler failed"

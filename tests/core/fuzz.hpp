@@ -6,7 +6,7 @@
 #include <random>
 #include <string>
 
-#include "compile/sha256.hpp"
+#include "base/sha256.hpp"
 #include "orochi_py/source.hpp"
 
 namespace fuzz {

@@ -1,15 +1,15 @@
 // Writes and reads saved programs: a header, nested records, and a checksum.
-#include "archive.hpp"
+#include "compile/archive.hpp"
 
 #include <fcntl.h>
 
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/sha256.hpp"
+#include "compile/signature.hpp"
+#include "compile/text.hpp"
 #include "orochi_py/errors.hpp"
-#include "sha256.hpp"
-#include "signature.hpp"
-#include "text.hpp"
 
 namespace oro::compile {
 namespace {

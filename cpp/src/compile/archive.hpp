@@ -1,8 +1,8 @@
 // The saved-program format, as the cache uses it. docs/saved-programs.md describes the bytes.
 #pragma once
 
-#include "compile.hpp"
-#include "files.hpp"
+#include "base/files.hpp"
+#include "compile/compile.hpp"
 
 namespace oro::compile {
 

@@ -1,16 +1,16 @@
 // Compiles a source for one target, by way of the disk cache.
 #include <algorithm>
 
-#include "cache.hpp"
-#include "compile.hpp"
-#include "kernels.hpp"
-#include "lexer.hpp"
-#include "options.hpp"
+#include "base/sha256.hpp"
+#include "compile/cache.hpp"
+#include "compile/compile.hpp"
+#include "compile/kernels.hpp"
+#include "compile/lexer.hpp"
+#include "compile/options.hpp"
+#include "compile/signature.hpp"
+#include "compile/text.hpp"
 #include "orochi_py/errors.hpp"
 #include "orochi_py/version.hpp"
-#include "sha256.hpp"
-#include "signature.hpp"
-#include "text.hpp"
 
 namespace oro::compile {
 namespace {

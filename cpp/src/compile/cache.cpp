@@ -3,7 +3,7 @@
 // There are no locks: an entry appears whole, by a rename, and processes that race write equal things.
 // Entries are code that will be run, so only what nobody else can write is used, and all work goes through
 // the descriptor of the folder that was checked.
-#include "cache.hpp"
+#include "compile/cache.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -17,9 +17,9 @@
 #include <filesystem>
 #include <memory>
 
-#include "archive.hpp"
-#include "sha256.hpp"
-#include "text.hpp"
+#include "base/sha256.hpp"
+#include "compile/archive.hpp"
+#include "compile/text.hpp"
 
 namespace oro::compile::cache {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "compile.hpp"
+#include "compile/compile.hpp"
 
 namespace oro::compile::cache {
 

@@ -8,10 +8,10 @@
 #include <optional>
 #include <stdexcept>
 
-#include "compile.hpp"
-#include "lexer.hpp"
-#include "options.hpp"
-#include "text.hpp"
+#include "compile/compile.hpp"
+#include "compile/lexer.hpp"
+#include "compile/options.hpp"
+#include "compile/text.hpp"
 
 namespace oro::compile {
 namespace {

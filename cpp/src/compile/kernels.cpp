@@ -1,15 +1,15 @@
 // The survey gives each kernel's symbol. From that we spell its address in C++, and the build compiles the
 // source again with a signature probe for each address.
-#include "kernels.hpp"
+#include "compile/kernels.hpp"
 
 #include <algorithm>
 #include <deque>
 
-#include "lexer.hpp"
-#include "names.hpp"
+#include "compile/lexer.hpp"
+#include "compile/names.hpp"
+#include "compile/signature.hpp"
+#include "compile/text.hpp"
 #include "orochi_py/errors.hpp"
-#include "signature.hpp"
-#include "text.hpp"
 
 namespace oro::compile {
 namespace {

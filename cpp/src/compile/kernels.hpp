@@ -1,7 +1,7 @@
 // Runs a compiler's two steps, and turns what they give into a Binary.
 #pragma once
 
-#include "compile.hpp"
+#include "compile/compile.hpp"
 
 namespace oro::compile {
 

@@ -1,10 +1,10 @@
 // Splits C++ into tokens just well enough to tell code from comments and literals.
-#include "lexer.hpp"
+#include "compile/lexer.hpp"
 
 #include <algorithm>
 #include <optional>
 
-#include "text.hpp"
+#include "compile/text.hpp"
 
 namespace oro::compile {
 namespace {

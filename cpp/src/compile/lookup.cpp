@@ -3,10 +3,10 @@
 #include <stdexcept>
 
 #include "catalog.hpp"
-#include "compile.hpp"
-#include "kernels.hpp"
-#include "names.hpp"
-#include "text.hpp"
+#include "compile/compile.hpp"
+#include "compile/kernels.hpp"
+#include "compile/names.hpp"
+#include "compile/text.hpp"
 
 namespace oro::compile {
 namespace {

@@ -1,5 +1,5 @@
 // Works on what the demangler writes, and on names that users ask for; never on source.
-#include "names.hpp"
+#include "compile/names.hpp"
 
 #include <cxxabi.h>
 
@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "text.hpp"
+#include "compile/text.hpp"
 
 namespace oro::compile {
 namespace {

@@ -1,12 +1,12 @@
 // Takes NVRTC's and clang's spellings of the common options, and checks defines.
-#include "options.hpp"
+#include "compile/options.hpp"
 
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <stdexcept>
 
-#include "text.hpp"
+#include "compile/text.hpp"
 
 namespace oro::compile {
 namespace {

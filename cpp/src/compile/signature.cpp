@@ -4,13 +4,13 @@
 // each with one for every parameter: its layout, its target's layout, and its traits. The target is what a
 // pointer points to, or else the parameter itself. The numbers are read straight from the mangled name; only
 // the type is demangled, for its spelling and to recognise the prelude's classes.
-#include "signature.hpp"
+#include "compile/signature.hpp"
 
 #include <algorithm>
 #include <charconv>
 
-#include "names.hpp"
-#include "text.hpp"
+#include "compile/names.hpp"
+#include "compile/text.hpp"
 
 namespace oro::compile {
 namespace {

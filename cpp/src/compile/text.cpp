@@ -1,5 +1,5 @@
 // Encodings and line ends. UTF-16 is decoded here, as iconv needs modules that small systems leave out.
-#include "text.hpp"
+#include "compile/text.hpp"
 
 #include <fcntl.h>
 
@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "files.hpp"
+#include "base/files.hpp"
 #include "orochi_py/source.hpp"
 
 namespace oro::compile {

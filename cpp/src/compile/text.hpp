@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "strings.hpp"
+#include "base/strings.hpp"
 
 namespace oro::compile {
 

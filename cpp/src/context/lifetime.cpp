@@ -1,6 +1,6 @@
 // How a context is held, found lost and torn down.
 #include "context/scope.hpp"
-#include "memory/staging.hpp"
+#include "copy/staging.hpp"
 #include "runtime/disposal.hpp"
 #include "stream/timeline.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/undo.hpp"
 #include "context/scope.hpp"
 #include "runtime/disposal.hpp"
-#include "runtime/undo.hpp"
 
 namespace oro {
 

@@ -3,10 +3,10 @@
 #include <cctype>
 #include <charconv>
 
+#include "base/strings.hpp"
 #include "context/backend.hpp"
 #include "orochi_py/errors.hpp"
 #include "runtime/process.hpp"
-#include "strings.hpp"
 
 namespace oro {
 namespace {

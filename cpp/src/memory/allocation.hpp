@@ -1,10 +1,10 @@
 // The memory behind buffers, and the core's way into a Buffer.
 #pragma once
 
-#include "memory/layout.hpp"
 #include "orochi_py/memory.hpp"
 #include "runtime/disposal.hpp"
 #include "stream/usage.hpp"
+#include "types/layout.hpp"
 
 namespace oro {
 

@@ -6,8 +6,8 @@
 
 #include "compile/compile.hpp"
 #include "context/scope.hpp"
+#include "launch/quick_launch.hpp"
 #include "orochi_py/program.hpp"
-#include "program/quick_launch.hpp"
 #include "stream/usage.hpp"
 
 namespace oro {

@@ -1,6 +1,6 @@
 #include "orochi_py/graph.hpp"
 
-#include "runtime/undo.hpp"
+#include "base/undo.hpp"
 #include "stream/stream.hpp"
 #include "stream/usage.hpp"
 

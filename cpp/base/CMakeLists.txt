@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(orochi_base STATIC ${sources})
+orochi_target_defaults(orochi_base)
+target_include_directories(orochi_base PUBLIC .. ../include)
+target_link_libraries(orochi_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+orochi_precompile_standard_headers(orochi_base)

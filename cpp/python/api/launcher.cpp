@@ -1,0 +1,158 @@
+#include "api/launcher.hpp"
+
+#include "api/arguments.hpp"
+#include "interop/arrays.hpp"
+#include "interop/numbers.hpp"
+
+namespace oro::python {
+namespace {
+
+/// Spares numbers and None the search for a DLPack table.
+bool may_be_tensor(PyObject* value) { return Py_TYPE(value)->tp_as_mapping != nullptr; }
+
+[[gnu::noinline, gnu::cold]] void launch_any(const Launcher& launcher, PyObject* const* given,
+                                             std::size_t count) {
+  const Arguments arguments(given, count, launcher);
+  unlocked([&] { launcher.launch(arguments.data(), count); });
+}
+
+/// Buffers, Python's own numbers, None and torch tensors of one device, with nothing allocated or set up that
+/// they do not need. False, with nothing done, if there is anything else.
+[[gnu::always_inline]] inline bool launch_plain(const Launcher& launcher, PyObject* const* given,
+                                                std::size_t count) {
+  constexpr std::size_t most = 24;
+  if (count > most) return false;
+  union Storage {
+    Storage() {}  // NOLINT(*-equals-default): the point is to initialize none of them.
+    std::array<Argument, most> arguments;
+  } storage;
+  Argument* arguments = storage.arguments.data();
+  // Another thread may close a buffer while the GIL is released.
+  struct Held {
+    ~Held() {
+      while (count != 0) buffers[--count]->end_call();
+    }
+    std::size_t count = 0;
+    std::array<BufferState*, most> buffers;
+  } held;
+
+  const Argument::Array* lent = nullptr;
+  for (std::size_t i = 0; i < count; ++i) {
+    PyObject* value = given[i];
+    if (is_box<BufferState>(value)) {
+      BufferState& state = content<BufferState>(value);
+      new (&arguments[i]) Argument(state.buffer);
+      ++state.calls;
+      held.buffers[held.count++] = &state;
+    } else if (PyFloat_CheckExact(value)) {
+      new (&arguments[i]) Argument(PyFloat_AS_DOUBLE(value));
+    } else if (long number = 0; read_small_int(value, number)) {
+      new (&arguments[i]) Argument(number);
+    } else if (value == Py_None || PyBool_Check(value)) {
+      new (&arguments[i]) Argument(value == Py_None ? Argument() : Argument(value == Py_True));
+    } else {
+      Argument::Array& array = arguments[i].array;
+      if (launcher.config().stream || !may_be_tensor(value) || !try_lend_tensor(value, lent, array))
+        return false;
+      lent = &array;
+      arguments[i].kind = Argument::Kind::array;
+    }
+  }
+  // A launch blocks when the device's queue is full.
+  unlocked([&] { launcher.launch(arguments, count); });
+  return true;
+}
+
+[[gnu::hot]] PyObject* call_launcher(PyObject* self, PyObject* const* given, std::size_t flagged_count,
+                                     PyObject* keywords) {
+  return guarded([&] {
+    if (keywords && PyTuple_GET_SIZE(keywords) != 0)
+      throw py::type_error("a kernel's arguments are given by position");
+    const Launcher& launcher = content<Launcher>(self);
+    const auto count = static_cast<std::size_t>(PyVectorcall_NARGS(flagged_count));
+    if (!launch_plain(launcher, given, count)) launch_any(launcher, given, count);
+    return py::none();
+  });
+}
+
+std::uint32_t to_size(std::int64_t size, const char* what) {
+  if (size < 0 || size > UINT32_MAX) {
+    throw py::value_error(py::str("{} has size {}, which is outside 1 to the device's MAX_{}_DIM")
+                              .format(what, size, py::str(what).attr("upper")()));
+  }
+  return static_cast<std::uint32_t>(size);
+}
+
+[[gnu::noinline]] Dim3 to_any_dim3(py::handle value, const char* what) {
+  const Dims sizes = to_dims(value, what);
+  if (sizes.empty() || sizes.size() > 3)
+    throw py::value_error(std::string(what) + " is an int, or one to three of them");
+  const auto at = [&](std::size_t axis) { return axis < sizes.size() ? to_size(sizes[axis], what) : 1; };
+  return {at(0), at(1), at(2)};
+}
+
+inline Dim3 to_dim3(py::handle value, const char* what) {
+  long size = 0;
+  if (read_small_int(value.ptr(), size) && size > 0 && size <= UINT32_MAX)
+    return static_cast<std::uint32_t>(size);
+  return to_any_dim3(value, what);
+}
+
+bool is_same(Dim3 a, Dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+
+py::tuple to_tuple(Dim3 size) { return py::make_tuple(size.x, size.y, size.z); }
+
+}  // namespace
+
+py::object make_launcher(Ref<Kernel> kernel, py::handle grid, py::handle block, py::handle stream,
+                         py::handle shared_bytes, bool cooperative) {
+  // Too much for any device stays too much, so that the error can name this device's limit.
+  const std::uint64_t shared =
+      shared_bytes ? std::min<std::uint64_t>(to_uint64(shared_bytes, "shared_bytes"), UINT32_MAX) : 0;
+  return box(Launcher(std::move(kernel), {to_dim3(grid, "grid"), to_dim3(block, "block"), to_stream(stream),
+                                          static_cast<std::uint32_t>(shared), cooperative}),
+             call_launcher);
+}
+
+[[gnu::hot]] PyObject* subscript_kernel(PyObject* kernel, PyObject* key) {
+  return guarded([&] {
+    const Py_ssize_t count = PyTuple_Check(key) ? PyTuple_GET_SIZE(key) : 1;
+    if (count < 2 || count > 4) {
+      throw py::type_error(
+          "write kernel[grid, block], kernel[grid, block, stream] or kernel[grid, block, stream, "
+          "shared_bytes]");
+    }
+    const auto item = [&](Py_ssize_t i) {
+      return py::handle(i < count ? PyTuple_GET_ITEM(key, i) : nullptr);
+    };
+    auto& self = *static_cast<Box<Ref<Kernel>>*>(reinterpret_cast<BoxHead*>(kernel));
+    // Remembering a launcher with a stream would keep the stream alive.
+    if (count > 2) return make_launcher(self.value, item(0), item(1), item(2), item(3), false);
+    const Dim3 grid = to_dim3(item(0), "grid"), block = to_dim3(item(1), "block");
+    if (self.last_launcher) {
+      const LaunchConfig& last = content<Launcher>(self.last_launcher).config();
+      if (is_same(last.grid, grid) && is_same(last.block, block)) return self.last_launcher;
+    }
+    py::object made = box(Launcher(self.value, {grid, block}), call_launcher);
+    self.last_launcher = made;
+    return made;
+  });
+}
+
+void bind_launcher(py::module_& module) {
+  Class<Launcher>(
+      module, "orochi_py.Launcher",
+      "A kernel with its grid, block and stream. Call it with the kernel's arguments, as often as you like.",
+      {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)}})
+      .property("kernel", "The kernel that it launches.",
+                [](py::handle self) { return &unbox<Launcher>(self).kernel(); })
+      .property("grid", "Blocks in x, y and z.",
+                [](py::handle self) { return to_tuple(unbox<Launcher>(self).config().grid); })
+      .property("block", "Threads in x, y and z.",
+                [](py::handle self) { return to_tuple(unbox<Launcher>(self).config().block); })
+      .def("__repr__", "", [](py::handle self) {
+        return py::str("<orochi_py.Launcher {0.kernel.name}[{0.grid}, {0.block}]>").format(self);
+      });
+}
+
+}  // namespace oro::python

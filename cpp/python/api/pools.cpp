@@ -1,0 +1,49 @@
+// Memory pools.
+#include "runtime/convert.hpp"
+#include "runtime/records.hpp"
+
+namespace oro::python {
+namespace {
+
+py::handle usage_type;
+
+}  // namespace
+
+void bind_pools(py::module_& module) {
+  usage_type = define_record(module, "PoolUsage", "used used_peak reserved reserved_peak",
+                             "A pool's memory, in bytes.");
+  Resource<MemoryPool>(module, "orochi_py.MemoryPool",
+                       "A source of stream-ordered device memory, for `pool=`.",
+                       [](MemoryPool& self) { return hex(self.handle()); })
+      .constructor(
+          [](Context* context, py::handle threshold) {
+            const std::uint64_t bytes = to_uint64(threshold, "release_threshold");
+            return unlocked([&] { return MemoryPool::create(context, bytes); });
+          },
+          py::arg("context") = py::none(), py::kw_only(),
+          py::arg("release_threshold") = MemoryPool::default_release_threshold)
+      .property("handle", "The driver's handle.", [](MemoryPool& self) { return self.handle(); })
+      .setting(
+          "release_threshold",
+          "Above this many reserved bytes, idle memory goes back to the device at the next wait.",
+          [](MemoryPool& self) { return self.release_threshold(); },
+          [](MemoryPool& self, py::handle bytes) {
+            self.set_release_threshold(to_uint64(bytes, "release_threshold"));
+          })
+      .def("usage", "Bytes in use and reserved, now and at their peak.",
+           [](MemoryPool& self) {
+             const PoolUsage usage = unlocked([&] { return self.usage(); });
+             return usage_type(usage.used, usage.used_peak, usage.reserved, usage.reserved_peak);
+           })
+      .def(
+          "trim", "Waits for queued frees, then gives back idle memory down to `keep` reserved bytes.",
+          [](MemoryPool& self, py::handle keep) {
+            const std::size_t bytes = to_uint64(keep, "keep");
+            unlocked([&] { self.trim(bytes); });
+          },
+          py::arg("keep") = 0)
+      .def("set_access", "Sets what a peer device may do with the pool's memory.", set_access<MemoryPool>,
+           py::arg("device"), py::arg("access") = "read_write");
+}
+
+}  // namespace oro::python

@@ -1,0 +1,195 @@
+// Programs, and the kernel cache.
+#include "interop/dtypes.hpp"
+#include "interop/numbers.hpp"
+#include "runtime/records.hpp"
+
+namespace oro::python {
+namespace {
+
+py::handle cache_info_type;
+
+std::string to_text(py::handle value, const char* what) {
+  if (!PyUnicode_Check(value.ptr()) && !PyBytes_Check(value.ptr()))
+    refuse_type(std::string("a str for ") + what, value);
+  if (PyBytes_Check(value.ptr())) return value.cast<std::string>();
+  return py::bytes(value.attr("encode")("utf-8", "surrogateescape"));
+}
+
+/// A lone str or path would otherwise be taken letter by letter.
+template <class Convert>
+std::vector<std::string> to_list(py::handle values, const char* what, Convert convert) {
+  if (values.is_none()) return {};
+  if (PyUnicode_Check(values.ptr()) || PyBytes_Check(values.ptr()) || !py::isinstance<py::iterable>(values)) {
+    refuse_type(std::string("a list for ") + what, values);
+  }
+  std::vector<std::string> list;
+  for (const py::handle value : values) list.push_back(convert(value));
+  return list;
+}
+
+std::vector<std::string> to_texts(py::handle values, const char* what) {
+  return to_list(values, what, [&](py::handle value) { return to_text(value, what); });
+}
+
+template <class Convert>
+std::map<std::string, std::string> to_map(py::handle mapping, const char* what, Convert convert) {
+  if (mapping.is_none()) return {};
+  if (!py::hasattr(mapping, "items")) refuse_type(std::string("a dict for ") + what, mapping);
+  std::map<std::string, std::string> map;
+  for (const auto& [name, value] : py::dict(py::reinterpret_borrow<py::object>(mapping)))
+    map[to_text(name, what)] = convert(value);
+  return map;
+}
+
+std::string macro_value(py::handle value) {
+  if (value.is_none()) return "1";
+  Argument number;
+  if (read_number(value, number) && number.kind == Argument::Kind::boolean) return to_bool(value) ? "1" : "0";
+  return to_text(PyNumber_Check(value.ptr()) ? py::handle(py::str(value)) : value, "a define's value");
+}
+
+Source to_settings(py::handle options, py::handle defines, py::handle include_dirs, py::handle headers,
+                   py::handle instantiate) {
+  Source source;
+  source.options = to_texts(options, "options");
+  source.defines = to_map(defines, "defines", macro_value);
+  source.include_dirs = to_list(include_dirs, "include_dirs", to_path);
+  source.headers =
+      to_map(headers, "headers", [](py::handle text) { return to_text(text, "a header's text"); });
+  source.instantiate = to_texts(instantiate, "instantiate");
+  return source;
+}
+
+std::string to_target(py::handle target) { return target.is_none() ? "" : to_text(target, "target"); }
+
+void save(Program& program, py::handle path, py::handle targets, py::handle progress) {
+  const std::string file = to_path(path);
+  const auto list = to_texts(targets, "targets");
+  if (list.empty() && !targets.is_none())
+    throw py::value_error("targets is empty: name some, as in ['sm_90', 'gfx942']");
+  program.save(file, list, [&](const std::string& target, std::size_t done, std::size_t total) {
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (!progress.is_none()) progress(target, done, total);
+  });
+}
+
+template <class Strings>
+py::list as_bytes(const Strings& strings) {
+  py::list list;
+  for (const std::string& text : strings) list.append(py::bytes(text));
+  return list;
+}
+
+py::dict as_bytes(const std::map<std::string, std::string>& map) {
+  py::dict dict;
+  for (const auto& [name, text] : map) dict[py::bytes(name)] = py::bytes(text);
+  return dict;
+}
+
+/// Source travels with its headers, so that each worker compiles it for its own device.
+py::tuple state_of(Program& program) {
+  const Source* source = program.source();
+  if (!source) return py::make_tuple(py::bytes(program.to_bytes()));
+  return py::make_tuple(py::bytes(source->text), py::bytes(source->name), as_bytes(source->options),
+                        as_bytes(source->defines), as_bytes(source->include_dirs), as_bytes(source->headers),
+                        as_bytes(source->instantiate));
+}
+
+Ref<Program> restore(const py::tuple& state) {
+  if (state.size() == 1) return Program::from_bytes(to_text(state[0], "a saved program"));
+  Source source = to_settings(state[2], state[3], state[4], state[5], state[6]);
+  source.text = to_text(state[0], "source");
+  source.name = to_text(state[1], "name");
+  return Program::create(std::move(source));
+}
+
+void bind_program(py::module_& module) {
+  const auto options = py::arg("options") = py::tuple();
+  const auto defines = py::arg("defines") = py::none();
+  const auto include_dirs = py::arg("include_dirs") = py::tuple();
+  const auto headers = py::arg("headers") = py::none();
+  const auto instantiate = py::arg("instantiate") = py::tuple();
+  const auto target = py::arg("target") = py::none();
+  using H = py::handle;
+
+  Class<Ref<Program>>(module, "orochi_py.Program",
+                      "One CUDA-style C++ source for every back end, compiled when first needed and loaded "
+                      "once in each context.")
+      .constructor(
+          [](H text, H options, H defines, H include_dirs, H headers, H instantiate, H name) {
+            Source source = to_settings(options, defines, include_dirs, headers, instantiate);
+            source.text = to_text(text, "source; for a file use Program.from_file");
+            source.name = to_text(name, "name");
+            return unlocked([&] { return Program::create(std::move(source)); });
+          },
+          py::arg("source"), py::kw_only(), options, defines, include_dirs, headers, instantiate,
+          py::arg("name") = Source{}.name)
+      .def_static(
+          "from_file", "A program from a source file, whose folder is searched for includes first.",
+          [](H path, H options, H defines, H include_dirs, H headers, H instantiate) {
+            Source settings = to_settings(options, defines, include_dirs, headers, instantiate);
+            const std::string file = to_path(path);
+            return unlocked([&] { return Program::from_file(file, std::move(settings)); });
+          },
+          py::arg("path"), py::kw_only(), options, defines, include_dirs, headers, instantiate)
+      .def_static(
+          "load", "A program from a file that `save` wrote. It needs no compiler.",
+          [](H path) {
+            const std::string file = to_path(path);
+            return unlocked([&] { return Program::load(file); });
+          },
+          py::arg("path"))
+      .def("save",
+           "Writes binaries and signatures for `targets` to one file; no GPU is needed.\n"
+           "`progress(target, done, total)` is called before each is built.",
+           save, py::arg("path"), py::arg("targets") = py::none(), py::kw_only(),
+           py::arg("progress") = py::none())
+      .property("name", "The file name that compile errors show.",
+                [](Program& self) { return lenient_str(self.name()); })
+      .property("targets", "Those it was saved for, or has been compiled for so far.",
+                [](Program& self) { return self.targets(); })
+      .def(
+          "compile", "Compiles now, for `target` or the working device, and gives the compiler's warnings.",
+          [](Program& self, H target) { return lenient_str(self.compile(to_target(target))); }, target)
+      .def(
+          "kernel_names", "The names of all its kernels.",
+          [](Program& self, H target) { return self.kernel_names(to_target(target)); }, py::kw_only(), target)
+      .def(
+          "kernel",
+          "A plain, namespaced, extern \"C\" or instantiated template kernel. Compiles for `target`, or the\n"
+          "working device, to check the name; the kernel runs on every other device too.",
+          [](Program& self, H name, H target) {
+            return self.kernel(to_text(name, "name"), to_target(target));
+          },
+          py::arg("name"), py::kw_only(), target)
+      .def(
+          "symbol", "A __device__ or __constant__ variable, as a flat Buffer.",
+          [](Program& self, H name, H dtype, Context* context) {
+            const std::string variable = to_text(name, "name");
+            const DType element = to_dtype(dtype);
+            return unlocked([&] { return self.symbol(variable, element, context); });
+          },
+          py::arg("name"), py::arg("dtype"), py::kw_only(), py::arg("context") = py::none())
+      .def("__reduce__", "", [](H self) { return reduced(self, state_of(*unwrap<Program>(self))); })
+      .def_static("_restore", "", restore, py::arg("state"))
+      .def("__repr__", "",
+           [](Program& self) { return lenient_str("<orochi_py.Program " + self.name() + ">"); });
+}
+
+}  // namespace
+
+void bind_programs(py::module_& module) {
+  bind_program(module);
+  cache_info_type =
+      define_record(module, "CacheInfo", "directory entries bytes limit hits compilations",
+                    "The disk cache of compiled kernels. `hits` and `compilations` count this process's.");
+  def(module, "cache_info", "What the disk cache of compiled kernels holds.", [] {
+    const CacheInfo info = unlocked(cache_info);
+    const py::object directory = py::module_::import("os").attr("fsdecode")(py::bytes(info.directory));
+    return cache_info_type(directory, info.entries, info.bytes, info.limit, info.hits, info.compilations);
+  });
+  def(module, "clear_cache", "Removes the disk cache's entries, and nothing else in its folder.", clear_cache,
+      NoGil());
+}
+
+}  // namespace oro::python

@@ -1,0 +1,257 @@
+// Stream-ordered memory: pools, and allocations that are freed without a wait.
+#include <algorithm>
+
+#include "base/undo.hpp"
+#include "memory/allocation.hpp"
+
+namespace oro {
+namespace {
+
+using backends::PoolAttribute;
+
+Handle create_pool(ContextImpl& context, std::uint64_t release_threshold) {
+  context.device.require(Feature::memory_pools);
+  Handle pool = nullptr;
+  context.check(context.driver.create_pool(context.device.ordinal, pool));
+  Undo created([&] { static_cast<void>(context.driver.destroy_pool(pool)); });
+  context.check(context.driver.set_pool_attribute(pool, PoolAttribute::release_threshold, release_threshold));
+  if (context.backend.traits.pool_reuses_early) {
+    // It would take a wait for any event of a stream, however old, as a wait for that stream's frees.
+    context.check(context.driver.set_pool_attribute(pool, PoolAttribute::reuse_follows_events, 0));
+  }
+  created.cancel();
+  return pool;
+}
+
+template <class Fences>
+bool are_done(const Fences& fences) {
+  return std::all_of(fences.begin(), fences.end(), [](const auto& fence) { return !fence || fence->done(); });
+}
+
+/// A pool gives memory back only once the host has waited for the streams that it was freed on.
+void wait_for_frees(ContextImpl& context) {
+  context.check(context.driver.synchronize_stream(context.freeing_stream()));
+  if (!context.default_timeline->is_being_captured())
+    context.check(context.driver.synchronize_stream(nullptr));
+}
+
+std::uint64_t read_attribute(ContextImpl& context, Handle pool, PoolAttribute attribute) {
+  std::uint64_t value = 0;
+  context.check(context.driver.get_pool_attribute(pool, attribute, value));
+  return value;
+}
+
+/// So a program that frees much and never waits would starve other libraries. This waits for it.
+[[gnu::cold]] void limit_idle_memory(ContextImpl& context, Handle pool) {
+  const Blocking blocking;
+  const auto read = [&](PoolAttribute attribute) { return read_attribute(context, pool, attribute); };
+  const std::uint64_t reserved = read(PoolAttribute::reserved);
+  const std::uint64_t idle = reserved - std::min(reserved, read(PoolAttribute::used));
+  constexpr std::size_t share_of_device = 8;
+  if (idle > context.device.total_memory() / share_of_device &&
+      idle > read(PoolAttribute::release_threshold)) {
+    wait_for_frees(context);
+  }
+}
+
+/// Stands for a context's own pool, which goes with the context.
+struct PoolImpl : MemoryPool {
+  PoolImpl(Lease lease, Handle handle) : context(std::move(lease)), handle(handle) {}
+
+  void require_open() const {
+    if (closed()) throw ClosedError("the memory pool is closed");
+  }
+  template <class Call>
+  void call(Call&& call) {
+    require_open();
+    call_in(*context, std::forward<Call>(call));
+  }
+  std::uint64_t read(PoolAttribute attribute) {
+    require_open();
+    context->require_open();
+    const Scope scope(*context);
+    return read_attribute(*context, handle, attribute);
+  }
+
+  const Lease context;
+  const Handle handle;
+};
+
+struct SeparatePool final : PoolImpl {
+  using PoolImpl::PoolImpl;
+
+  // NVIDIA's driver can crash later if a pool is destroyed while frees into it are still queued.
+  bool dispose() noexcept override {
+    bool busy = false;
+    release_in(*context, "a memory pool", [&] {
+      if (!last_frees[1]) {
+        // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): release_in catches it.
+        last_frees = {context->default_timeline->mark(), new Fence(*context, context->freeing_stream())};
+      }
+      busy = !are_done(last_frees);
+      if (busy) return;
+      for (const auto& fence : last_frees) {
+        if (fence) fence->wait_on_host();
+      }
+      context->check(context->driver.destroy_pool(handle));
+    });
+    return !busy;
+  }
+
+  std::array<Ref<Fence>, 2> last_frees;
+  Counted<HandleKind::pool> counted;
+};
+
+PoolImpl& impl(MemoryPool& pool) { return static_cast<PoolImpl&>(pool); }
+const PoolImpl& impl(const MemoryPool& pool) { return static_cast<const PoolImpl&>(pool); }
+
+struct PooledAllocation final : Allocation {
+  PooledAllocation(const Queue& queue, MemoryPool* pool, Address address, std::size_t size)
+      : Allocation(queue.context, MemoryKind::device, queue.timeline),
+        size(static_cast<float>(size)),
+        pool(pool),
+        address(address) {}
+
+  bool dispose() noexcept override {
+    bool freed = true;
+    release_in(*context, "device memory", [&] {
+      freed = is_on_default_stream_alone() ? free_on_default_stream() : free_after_all_streams();
+      thread_local float freed_unchecked = 0;
+      constexpr float worth_a_check = 64.0F * 1024 * 1024;
+      if (!freed) return;
+      freed_unchecked += size;
+      if (freed_unchecked < worth_a_check) return;
+      freed_unchecked = 0;
+      limit_idle_memory(*context, pool ? impl(*pool).handle : context->own_pool());
+    });
+    return freed;
+  }
+
+  bool is_on_default_stream_alone() const {
+    return usage.only_timeline() == context->default_timeline && !escaped;
+  }
+  host::Wait disposal_wait() const noexcept override {
+    return is_on_default_stream_alone() ? host::Wait::behind_others : host::Wait::for_the_device;
+  }
+
+  bool free_on_default_stream() {
+    const bool captured = context->is_capturing(nullptr);
+    if (!captured) context->check(context->driver.free_to_pool(address, nullptr));
+    return !captured;
+  }
+
+  // On a stream of its own, so that no stream of the user's is made to wait for another.
+  bool free_after_all_streams() {
+    if (usage.is_being_captured()) return false;
+    if (escaped) context->check(context->driver.drain_context());
+    if (context->backend.traits.pool_reuses_early && !usage.only_timeline() && is_busy()) return false;
+    Handle stream = context->freeing_stream();
+    for (const auto& timeline : usage.timelines()) {
+      if (const auto fence = timeline->mark()) fence->hold_back(*context, stream);
+    }
+    context->check(context->driver.free_to_pool(address, stream));
+    return true;
+  }
+
+  /// With the work that its streams held when this was first asked: they may never be idle.
+  bool is_busy() {
+    if (!last_work) {
+      auto fences = std::make_unique<std::vector<Ref<Fence>>>();
+      for (const auto& timeline : usage.timelines()) fences->push_back(timeline->mark());
+      last_work = std::move(fences);
+    }
+    return !are_done(*last_work);
+  }
+
+  // Laid out with care: there is one of these for every live buffer.
+  Counted<HandleKind::buffer> counted;
+  const float size;
+  const Ref<MemoryPool> pool;
+  const Address address;
+  std::unique_ptr<std::vector<Ref<Fence>>> last_work;
+};
+
+}  // namespace
+
+// Not the device's default pool: its release threshold belongs to the whole process.
+Handle ContextImpl::own_pool() {
+  if (Handle known = pool.load(std::memory_order_acquire)) return known;
+  const std::lock_guard lock(mutex);
+  if (!pool) pool = create_pool(*this, MemoryPool::default_release_threshold);
+  return pool;
+}
+
+Handle ContextImpl::freeing_stream() {
+  const std::lock_guard lock(mutex);
+  if (!stream_for_frees) check(driver.create_stream(0, stream_for_frees));
+  return stream_for_frees;
+}
+
+Ref<Allocation> allocate_pooled(const Queue& queue, MemoryPool* pool, std::size_t size, Address& address) {
+  ContextImpl& context = *queue.context;
+  if (pool) impl(*pool).require_open();
+  Handle source = pool ? impl(*pool).handle : context.own_pool();
+  allocate_or_reclaim(context, pool, size,
+                      [&] { return context.driver.allocate_from_pool(source, size, queue.stream, address); });
+  return new PooledAllocation(queue, pool, address, size);
+}
+
+void reclaim_memory(ContextImpl& context, MemoryPool* pool) {
+  const Blocking blocking;
+  context.check(context.driver.drain_context());
+  retry_postponed(Sweep::all);
+  wait_for_frees(context);
+  if (Handle own = context.pool) context.check(context.driver.trim_pool(own, 0));
+  if (pool) context.check(context.driver.trim_pool(impl(*pool).handle, 0));
+}
+
+Ref<MemoryPool> Context::memory_pool() {
+  const Lease lease = Lease::open(*this);
+  const Scope scope(*lease);
+  return new PoolImpl(lease, lease->own_pool());
+}
+
+Ref<MemoryPool> MemoryPool::create(Context* context, std::uint64_t release_threshold) {
+  const Lease lease = working_context(context);
+  const Scope scope(*lease);
+  return new SeparatePool(lease, create_pool(*lease, release_threshold));
+}
+
+Context& MemoryPool::context() const { return *impl(*this).context; }
+std::uintptr_t MemoryPool::handle() const { return as_address(impl(*this).handle); }
+std::uint64_t MemoryPool::release_threshold() { return impl(*this).read(PoolAttribute::release_threshold); }
+
+void MemoryPool::set_release_threshold(std::uint64_t bytes) {
+  PoolImpl& self = impl(*this);
+  self.call([&](Driver& driver) {
+    return driver.set_pool_attribute(self.handle, PoolAttribute::release_threshold, bytes);
+  });
+}
+
+PoolUsage MemoryPool::usage() {
+  PoolImpl& self = impl(*this);
+  return {self.read(PoolAttribute::used), self.read(PoolAttribute::used_peak),
+          self.read(PoolAttribute::reserved), self.read(PoolAttribute::reserved_peak)};
+}
+
+void MemoryPool::trim(std::size_t keep) {
+  PoolImpl& self = impl(*this);
+  self.call([](Driver& driver) { return driver.drain_context(); });
+  retry_postponed(Sweep::all);
+  self.call([&](Driver& driver) {
+    wait_for_frees(*self.context);
+    return driver.trim_pool(self.handle, keep);
+  });
+}
+
+void MemoryPool::set_access(const Device& device, Access access) {
+  PoolImpl& self = impl(*this);
+  const Device& owner = self.context->device;
+  if (!device.can_access_peer(owner)) {
+    throw UnsupportedError(
+        text(device.label(), " is not a peer that can reach the memory of ", owner.label()));
+  }
+  self.call([&](Driver& driver) { return driver.set_pool_access(self.handle, device.ordinal(), access); });
+}
+
+}  // namespace oro

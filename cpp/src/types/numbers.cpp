@@ -1,0 +1,114 @@
+#include "types/numbers.hpp"
+
+#include <cmath>
+
+#include "orochi_py/errors.hpp"
+#include "runtime/process.hpp"
+
+namespace oro {
+namespace {
+
+using Kind = Argument::Kind;
+
+bool is_whole(const Argument& value) { return value.kind == Kind::integer || value.kind == Kind::boolean; }
+
+Fit write_integer(const Argument::Integer& value, DType dtype, char* out) {
+  const bool is_signed = dtype.kind == DType::integer;
+  if (dtype.size > sizeof(std::uint64_t)) return Fit::wrong_kind;
+  const unsigned value_bits = dtype.kind == DType::boolean ? 1 : dtype.size * 8 - (is_signed ? 1 : 0);
+  const std::uint64_t highest = UINT64_MAX >> (64 - value_bits);
+  const std::uint64_t limit = !value.negative ? highest : is_signed ? highest + 1 : 0;
+  if (value.beyond_64_bits || value.magnitude > limit) return Fit::out_of_range;
+  const std::uint64_t bits = value.negative ? 0 - value.magnitude : value.magnitude;
+  if (dtype.size == 4) {
+    store(out, static_cast<std::uint32_t>(bits));
+  } else {
+    std::memcpy(out, &bits, dtype.size);
+  }
+  return Fit::fits;
+}
+
+/// float16 or bfloat16, rounded once, to the nearest and then to even.
+Fit write_short_float(double value, int fraction_bits, char* out) {
+  const int bias = (1 << (14 - fraction_bits)) - 1;
+  const unsigned infinity = (2U * bias + 1) << fraction_bits;
+  unsigned bits = std::isnan(value) ? infinity | 1U << (fraction_bits - 1) : infinity;
+  if (std::isfinite(value)) {
+    const int exponent = value == 0 ? 1 - bias : std::max(std::ilogb(value), 1 - bias);
+    // The significand's leading bit carries into the exponent field, as does rounding up.
+    const auto significand =
+        static_cast<unsigned>(std::nearbyint(std::ldexp(std::fabs(value), fraction_bits - exponent)));
+    bits = (static_cast<unsigned>(exponent + bias - 1) << fraction_bits) + significand;
+    if (bits >= infinity) return Fit::out_of_range;
+  }
+  store(out, static_cast<std::uint16_t>(bits | (std::signbit(value) ? 0x8000U : 0U)));
+  return Fit::fits;
+}
+
+Fit write_real(double value, DType dtype, char* out) {
+  if (dtype.size == 4) {
+    const auto narrow = static_cast<float>(value);
+    store(out, narrow);
+    return std::isinf(narrow) && !std::isinf(value) ? Fit::out_of_range : Fit::fits;
+  }
+  if (dtype.size == 2) return write_short_float(value, dtype.kind == DType::bfloat ? 7 : 10, out);
+  if (dtype.size != 8) return Fit::wrong_kind;
+  store(out, value);
+  return Fit::fits;
+}
+
+}  // namespace
+
+Fit write_number(const Argument& value, DType dtype, char* out) {
+  const bool whole = is_whole(value);
+  if (dtype.kind == DType::integer || dtype.kind == DType::unsigned_integer || dtype.kind == DType::boolean) {
+    return whole ? write_integer(value.integer, dtype, out) : Fit::wrong_kind;
+  }
+  const bool wants_complex = dtype.kind == DType::complex;
+  if (!wants_complex && dtype.kind != DType::real && dtype.kind != DType::bfloat) return Fit::wrong_kind;
+  if (!whole && value.kind != Kind::real && !(wants_complex && value.kind == Kind::complex))
+    return Fit::wrong_kind;
+  if (whole && std::isinf(value.integer.rounded)) return Fit::out_of_range;
+  const double real = whole ? value.integer.rounded : value.real[0];
+  if (!wants_complex) return write_real(real, dtype, out);
+  const DType part{DType::real, dtype.size / 2};
+  const Fit first = write_real(real, part, out);
+  return first == Fit::fits ? write_real(whole ? 0 : value.real[1], part, out + part.size) : first;
+}
+
+std::string describe(const Argument& value) {
+  switch (value.kind) {
+    case Kind::null:
+      return "None";
+    case Kind::boolean:
+      return "a bool";
+    case Kind::integer:
+      if (value.integer.beyond_64_bits) return "an integer of more than 64 bits";
+      return text("the integer ", value.integer.negative ? "-" : "", value.integer.magnitude);
+    case Kind::real:
+      return text("the float ", value.real[0]);
+    case Kind::complex:
+      return "a complex number";
+    case Kind::bytes:
+      return text(value.bytes.size, " bytes");
+    case Kind::sequence:
+      return text("a sequence of ", value.sequence.size);
+    case Kind::array:
+      return text("an array of ", dtype_name(value.array.dtype));
+    case Kind::texture:
+      return "a texture";
+    case Kind::unknown:
+      break;
+  }
+  return text("an object of type ", value.text);
+}
+
+void encode_number(const Argument& value, DType dtype, void* out) {
+  const Fit fit = write_number(value, dtype, static_cast<char*>(out));
+  if (fit == Fit::wrong_kind)
+    throw TypeError(text("expected ", dtype_name(dtype), ", got ", describe(value)));
+  if (fit == Fit::out_of_range)
+    throw std::overflow_error(text(describe(value), " is out of range for ", dtype_name(dtype)));
+}
+
+}  // namespace oro
