@@ -3,6 +3,7 @@
     python tests/run.py                   everything that needs no GPU, after `make setup`
     python tests/run.py LAYER...          some of: lint, asan, tsan, cpu, cuda-standin, hip-standin, gpu
     python tests/run.py LAYER ARGUMENT... the arguments go to pytest, or to ctest for asan and tsan
+    python tests/run.py LAYER --exec COMMAND...   any command, in that layer's environment
 
 The gpu layer needs only the installed package, pytest and hypothesis.
 """
@@ -163,16 +164,31 @@ def tally(counts):
     return ", ".join(f"{counts[outcome]} {outcome}" for outcome in ("passed", "failed", "skipped"))
 
 
+def execute(layer, command):
+    """Becomes `command`, so that its status and its signals are the caller's."""
+    try:
+        os.execvpe(command[0], command, environment_of(layer))
+    except MissingLayerError as error:
+        sys.exit(f"the {layer} layer cannot run, as {error}")
+    except OSError as error:
+        sys.exit(f"cannot run {command[0]}: {error.strerror}")
+
+
 def main(words):
     layers = list(itertools.takewhile(lambda word: word in (*DEFAULT_LAYERS, "gpu"), words))
     if words and not layers:
         sys.exit(__doc__)
     if "gpu" in layers:
         require_gpu()
+    arguments = words[len(layers) :]
+    if arguments[:1] == ["--exec"]:
+        if len(layers) != 1 or len(arguments) < 2:
+            sys.exit("--exec takes one layer before it, and a command after it")
+        execute(layers[0], arguments[1:])
     jobs, results = [], []
     for layer in layers or DEFAULT_LAYERS:
         try:
-            jobs += jobs_of(layer, words[len(layers) :])
+            jobs += jobs_of(layer, arguments)
         except MissingLayerError as error:
             outcome = "failed" if os.environ.get("CI") or layers else "skipped"
             results.append((f"the {layer} layer did not run, as {error}", Counter([outcome])))
