@@ -3,9 +3,9 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <vector>
 
+#include "base/mutex.hpp"
 #include "driver.hpp"
 
 namespace oro::backends::cpu {
@@ -46,7 +46,7 @@ struct Allocation {
 class Allocations {
  public:
   struct Table {
-    std::mutex mutex;
+    base::Mutex<base::Rank::cpu_allocations> mutex;
     std::map<Address, Allocation> ranges;
     std::map<Address, std::size_t> reservations;  ///< Of virtual memory. Their mappings are in `ranges`.
     std::map<Handle, std::shared_ptr<Pool>> pools;
@@ -72,7 +72,7 @@ class Allocations {
 
  private:
   Table& table_;
-  std::lock_guard<std::mutex> lock_;
+  std::lock_guard<base::Mutex<base::Rank::cpu_allocations>> lock_;
 };
 
 inline void* as_pointer(Address address) { return reinterpret_cast<void*>(address); }

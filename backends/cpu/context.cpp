@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/mutex.hpp"
 #include "cpu/cpu_driver.hpp"
 
 namespace oro::backends::cpu {
@@ -19,7 +20,7 @@ struct Contexts {
     context.id = ++last_id;
   }
 
-  std::mutex mutex;
+  base::Mutex<base::Rank::cpu_contexts> mutex;
   Context primary;
   std::size_t primary_holders = 0;
   std::deque<Context> created;

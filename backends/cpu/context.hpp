@@ -2,10 +2,10 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.hpp"
 #include "cpu/status.hpp"
 
 namespace oro::backends::cpu {
@@ -23,8 +23,8 @@ struct Context {
   /// What a wait returns: success, or that fault, once.
   Status report_fault(const char* call);
 
-  std::atomic<std::uint64_t> id{0};  ///< 0 while destroyed.
-  std::mutex mutex;                  ///< For the members below.
+  std::atomic<std::uint64_t> id{0};            ///< 0 while destroyed.
+  base::Mutex<base::Rank::cpu_context> mutex;  ///< For the members below.
   Settings settings;
   std::string fault;
   std::vector<Handle> modules;  ///< They go with the context.

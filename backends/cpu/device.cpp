@@ -1,5 +1,4 @@
 // The one cpu device: what it is, its limits and its features.
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -56,15 +55,6 @@ int attribute_value(DeviceAttribute attribute) {
 }
 
 }  // namespace
-
-int core_count() {
-  static const int count = [] {
-    cpu_set_t cores[16];  // Room for 16,384.
-    if (sched_getaffinity(0, sizeof cores, cores) == 0) return CPU_COUNT_S(sizeof cores, cores);
-    return std::max(1, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)));
-  }();
-  return count;
-}
 
 std::size_t page_size() {
   static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));

@@ -1,14 +1,12 @@
-// Hands out a launch's blocks in order, to the caller alone or to the worker pool as well.
+// Hands out a launch's blocks in order, to the caller alone or to the thread pool as well.
 #include "cpu/grid.hpp"
 
 #include <algorithm>
 #include <chrono>
-#include <system_error>
-#include <thread>
 
+#include "base/thread_pool.hpp"
 #include "cpu/block_scheduler.hpp"
 #include "cpu/host.hpp"
-#include "cpu/worker_pool.hpp"
 
 namespace oro::backends::cpu {
 namespace {
@@ -34,7 +32,8 @@ class Grid {
     // The kernel's last launch predicts this one. If that was too hopeful, help is called later.
     const float per_thread = std::max(kernel_.nanoseconds_per_thread.load(std::memory_order_relaxed), 0.5F);
     if (Nanoseconds(per_thread * threads_in(blocks_)) < worth_sharing) work(worth_sharing);
-    if (next_ < blocks_ && !failed_) share_work(blocks_ - next_ - 1, [this] { work(Nanoseconds::max()); });
+    if (next_ < blocks_ && !failed_)
+      base::share_work(blocks_ - next_ - 1, [this] { work(Nanoseconds::max()); });
   }
 
   /// Shared memory is thread-local, so blocks that must all be alive at once need a host thread each.
@@ -46,16 +45,12 @@ class Grid {
         with_scheduler(&barrier, [&](auto& own) { run_blocks(own, index, index + 1); });
       failed_ ? barrier.abandon() : barrier.leave();
     };
-    std::vector<std::thread> threads;
-    threads.reserve(blocks_);
-    try {
-      for (std::uint64_t index = 1; index < blocks_; ++index) threads.emplace_back(run_block, index);
-    } catch (const std::system_error& error) {
-      fail(std::string("to start a host thread for each block: ") + error.what());
+    const base::Workers workers([&] { run_block(1 + next_++); }, blocks_ - 1, base::Workers::no_limit);
+    if (workers.count() != blocks_ - 1) {
+      fail("to start a host thread for each block");
       barrier.abandon();
     }
     run_block(0);
-    for (std::thread& thread : threads) thread.join();
   }
 
  private:

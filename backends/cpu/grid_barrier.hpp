@@ -1,9 +1,9 @@
 // Where the blocks of a cooperative launch meet, each on a host thread of its own.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
-#include <mutex>
+
+#include "base/mutex.hpp"
 
 namespace oro::backends::cpu {
 
@@ -42,8 +42,8 @@ class GridBarrier {
     changed_.notify_all();
   }
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
+  base::Mutex<base::Rank::cpu_grid_barrier> mutex_;
+  base::Condition changed_;
   std::uint64_t remaining_;
   std::uint64_t arrived_ = 0;
   std::uint64_t round_ = 0;

@@ -3,9 +3,12 @@
 
 #include <cstddef>
 
+#include "base/cores.hpp"
+
 namespace oro::backends::cpu {
 
-int core_count();  ///< Those in the affinity mask at first use.
+using base::core_count;
+
 std::size_t total_memory();
 std::size_t page_size();
 

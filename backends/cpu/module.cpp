@@ -9,6 +9,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "base/mutex.hpp"
 #include "cpu/allocations.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/grid.hpp"
@@ -32,7 +33,7 @@ struct Module {
   Address load_address = 0;
   Context* context = nullptr;
   std::vector<ElfSymbol> symbols;
-  std::mutex mutex;  ///< For the members below.
+  base::Mutex<base::Rank::cpu_module> mutex;  ///< For the members below.
   std::map<std::string, Kernel> kernels;
   std::vector<Address> variables;  ///< Those that are in the table of allocations.
 };

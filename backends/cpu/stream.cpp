@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/mutex.hpp"
 #include "cpu/cpu_driver.hpp"
 
 namespace oro::backends::cpu {
@@ -73,7 +74,7 @@ class Handles {
 };
 
 struct Objects {
-  std::mutex mutex;
+  base::Mutex<base::Rank::cpu_streams> mutex;
   Handles<Stream> streams;
   Handles<Event> events;
   Handles<Graph> graphs;

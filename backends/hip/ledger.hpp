@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <mutex>
 #include <new>
 #include <unordered_map>
 
+#include "base/mutex.hpp"
 #include "driver.hpp"
 
 namespace oro::backends::hip {
@@ -68,7 +68,7 @@ class Ledger {
   static constexpr unsigned shard_bits = 6;
 
   struct alignas(64) Shard {
-    std::mutex mutex;
+    base::Mutex<base::Rank::hip_ledger> mutex;
     std::unordered_map<Address, Block> blocks;
     std::size_t sweep_at = first_sweep;
   };

@@ -1,4 +1,4 @@
-// Large copies of ordinary host memory, which a crew of threads moves through pinned slots.
+// Large copies of ordinary host memory, which worker threads move through pinned slots.
 #include <cuda.h>
 
 #include <cstring>

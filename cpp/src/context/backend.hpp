@@ -3,9 +3,9 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
 #include <unordered_map>
 
+#include "base/mutex.hpp"
 #include "catalog.hpp"
 #include "context/registry.hpp"
 #include "orochi_py/backend.hpp"
@@ -42,7 +42,7 @@ struct DeviceImpl final : Device {
   std::uint32_t features = 0;
 
   std::atomic<ContextImpl*> primary{nullptr};  ///< Null until retained; replaced after a reset.
-  std::mutex retaining;
+  base::Mutex<base::Rank::primary_context> retaining;
   std::atomic<Staging*> staging{nullptr};
 };
 
@@ -72,7 +72,7 @@ struct BackendImpl final : Backend {
   Registry registry;
 
   /// Streams by handle, so that a stream is one timeline however it reaches us. It owns none of them.
-  std::mutex timelines_mutex;
+  base::Mutex<base::Rank::timeline_table> timelines_mutex;
   std::unordered_map<Handle, Timeline*> timelines;
 };
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <vector>
 
+#include "base/mutex.hpp"
+#include "context/attachment.hpp"
 #include "context/backend.hpp"
 #include "orochi_py/context.hpp"
 #include "orochi_py/errors.hpp"
@@ -71,6 +72,12 @@ struct ContextImpl final : Context {
     return capturing;
   }
 
+  /// This context's `T`, an Attachment, which is made at first use.
+  template <class T>
+  T& attached() {
+    return attachments.get<T>(*this);
+  }
+
   /// These are made at first use, in a Scope of this context.
   Handle own_pool();
   Handle freeing_stream();
@@ -80,6 +87,7 @@ struct ContextImpl final : Context {
   Driver& driver;
   const backends::ContextIdentity identity;
   const Ownership ownership;
+  Attachments attachments;
   Ref<Timeline> default_timeline;
   ContextImpl* replaced = nullptr;  ///< The primary context that a reset took; it must stay valid.
 
@@ -90,7 +98,7 @@ struct ContextImpl final : Context {
   std::atomic<Handle> pool{nullptr};
   Doorbell doorbell;
 
-  std::mutex mutex;
+  base::Mutex<base::Rank::context_pool> mutex;
   Handle stream_for_frees = nullptr;
   std::vector<std::uint64_t> peers_tried;  ///< Ids of the contexts that copies have asked access to.
 

@@ -45,7 +45,7 @@ void ContextImpl::end_lease() noexcept {
 
 void ContextImpl::tear_down() noexcept {
   const Blocking blocking;
-  if (used || pool || doorbell.on_host) {
+  if (used || pool || doorbell.on_host || !attachments.is_empty()) {
     release_in(*this, "a context's pool and staging memory", [&] {
       // Whoever tracks work on our streams takes it as done once this context has gone.
       static_cast<void>(driver.drain_context());
@@ -55,6 +55,10 @@ void ContextImpl::tear_down() noexcept {
       if (doorbell.on_host) check(driver.free_pinned(doorbell.on_host));
     });
     forget_staging(*this);
+    attachments.for_each([&](Attachment& attachment) {
+      release_in(*this, "what a context kept", [&] { attachment.release(*this); });
+      attachment.forget(*this);
+    });
   }
   backend.registry.erase(*this);
   if (ownership != Ownership::created) return;

@@ -4,9 +4,9 @@
 // called and no last reference is dropped. The map owns nothing: an entry goes with its object.
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 
+#include "base/mutex.hpp"
 #include "driver.hpp"
 #include "orochi_py/object.hpp"
 
@@ -49,7 +49,7 @@ class Registry {
   Ref<ContextImpl> insert(const Ref<ContextImpl>& candidate);
 
   BackendImpl& backend_;
-  std::mutex mutex_;
+  base::Mutex<base::Rank::registry> mutex_;
   std::unordered_map<backends::Handle, ContextImpl*> contexts_;
 };
 

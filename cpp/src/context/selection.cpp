@@ -3,6 +3,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "base/mutex.hpp"
 #include "base/strings.hpp"
 #include "context/backend.hpp"
 #include "orochi_py/errors.hpp"
@@ -17,7 +18,7 @@ using backends::catalog;
 template <class T>
 struct Slot {
   std::atomic<T*> value{nullptr};
-  std::mutex opening;
+  base::Mutex<base::Rank::backend_slot> opening;
   Diagnosis diagnosis;
 };
 

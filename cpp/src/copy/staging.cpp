@@ -1,5 +1,5 @@
 // The calling thread makes every driver call, on the operation's own stream, and so keeps the bus busy.
-// The crew only moves bytes between the caller's memory and a ring of pinned slots.
+// The workers only move bytes between the caller's memory and a ring of pinned slots.
 #include "copy/staging.hpp"
 
 #include <sys/mman.h>
@@ -8,8 +8,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/cores.hpp"
+#include "base/mutex.hpp"
+#include "base/strings.hpp"
+#include "base/thread_pool.hpp"
+#include "base/threads.hpp"
 #include "base/undo.hpp"
-#include "copy/crew.hpp"
 #include "copy/streaming_copy.hpp"
 #include "orochi_py/memory.hpp"
 
@@ -23,6 +27,26 @@ constexpr std::size_t piece_size = 128 << 10;
 constexpr std::size_t smallest_transfer = 2 << 20;
 /// With fewer helpers the driver's own staging is faster.
 constexpr unsigned fewest_helpers = 3;
+
+unsigned choose_copy_threads() {
+  constexpr int useful = 12;  // More only contend for memory bandwidth.
+  const std::string setting = backends::environment("OROCHI_COPY_THREADS");
+  if (setting.empty()) return std::min(base::core_count() - 1, useful);
+  char* end = nullptr;
+  const long count = std::strtol(setting.c_str(), &end, 10);
+  constexpr long most = 64;
+  if (*end != '\0' || count < 0 || count > most) {
+    throw std::invalid_argument(
+        text("OROCHI_COPY_THREADS is '", setting, "', not a number from 0 to ", most));
+  }
+  return static_cast<unsigned>(count);
+}
+
+/// How many workers one transfer may use.
+unsigned copy_threads() {
+  static const unsigned chosen = choose_copy_threads();
+  return chosen;
+}
 
 }  // namespace
 
@@ -73,7 +97,7 @@ class Staging {
     bytes = 0;
   }
 
-  std::mutex mutex;
+  base::Mutex<base::Rank::staging> mutex;
   std::optional<WeakContext> owner;
   Address slots = 0;
   std::array<Handle, slot_count> events{};
@@ -82,7 +106,7 @@ class Staging {
 
 namespace {
 
-/// One transfer, cut into chunks that each pass through a slot, and chunks into pieces for the crew.
+/// One transfer, cut into chunks that each pass through a slot, and chunks into pieces for the workers.
 class Pipeline {
  public:
   Pipeline(const Queue& queue, const Staging& staging, const Transfer& transfer)
@@ -96,14 +120,14 @@ class Pipeline {
         chunk_size_(std::clamp(transfer.size / 16 / piece_size * piece_size, smallest_slot, slot_size)),
         chunks_((transfer.size + chunk_size_ - 1) / chunk_size_) {}
 
-  /// The crew's part.
+  /// The workers' part.
   void move_pieces() {
     for (;;) {
       if (is_new_memory_ && try_fault_in()) continue;
       const std::size_t offset = next_piece_.fetch_add(piece_size, std::memory_order_relaxed);
       if (offset >= transfer_.size) return;
       const std::size_t chunk = offset / chunk_size_;
-      for (Backoff backoff; chunk >= open_chunks_.load(std::memory_order_acquire); backoff.pause()) {
+      for (base::Backoff backoff; chunk >= open_chunks_.load(std::memory_order_acquire); backoff.pause()) {
         if (abandoned_) return;
       }
       const std::size_t size = std::min(piece_size, transfer_.size - offset);
@@ -114,11 +138,11 @@ class Pipeline {
     }
   }
 
-  /// The caller's part. Going up, a chunk is filled by the crew and then sent; going down, it is fetched
-  /// and then emptied by the crew. Either way the crew may touch a chunk once the bus has let it go.
+  /// The caller's part. Going up, a chunk is filled by the workers and then sent; going down, it is fetched
+  /// and then emptied by the workers. Either way the workers may touch a chunk once the bus has let it go.
   void drive() {
     std::size_t queued = 0, landed = 0;
-    for (Backoff backoff; landed < chunks_;) {
+    for (base::Backoff backoff; landed < chunks_;) {
       open_chunks_.store(up_ ? landed + slot_count : landed, std::memory_order_release);
       const bool slot_is_ready =
           queued < chunks_ &&
@@ -191,7 +215,7 @@ class Pipeline {
 
   std::array<Progress, slot_count> moved_;
   alignas(64) std::atomic<std::size_t> next_piece_{0};
-  alignas(64) std::atomic<std::size_t> open_chunks_{0};  ///< The crew may touch the chunks below this.
+  alignas(64) std::atomic<std::size_t> open_chunks_{0};  ///< The workers may touch the chunks below this.
   alignas(64) std::atomic<std::size_t> next_page_{0};
   std::atomic<bool> abandoned_{false};
   const Queue& queue_;
@@ -207,13 +231,14 @@ class Pipeline {
 }  // namespace
 
 bool is_worth_staging(const ContextImpl& context, std::size_t size) {
-  return size >= smallest_transfer && !context.backend.traits.runs_on_host && Crew::size() >= fewest_helpers;
+  return size >= smallest_transfer && !context.backend.traits.runs_on_host &&
+         copy_threads() >= fewest_helpers;
 }
 
 bool try_staged(const Queue& queue, const Transfer& transfer) {
   ContextImpl& context = *queue.context;
   if (context.describe(transfer.host).kind != MemoryKind::unregistered) return false;
-  // The crew would only spin, and keep other threads from the slots, behind earlier work.
+  // The workers would only spin, and keep other threads from the slots, behind earlier work.
   context.check(context.driver.synchronize_stream(queue.stream));
 
   Staging& staging = Staging::of(context.device);
@@ -221,8 +246,11 @@ bool try_staged(const Queue& queue, const Transfer& transfer) {
   const std::lock_guard lock(staging.mutex);
   if (!staging.move_to(context, previous_owner)) return false;
   Pipeline pipeline(queue, staging, transfer);
-  const Crew::Shift shift([&] { pipeline.move_pieces(); }, transfer.size / smallest_slot);
-  if (shift.is_empty()) return false;
+  // Transfers to other devices may run at the same time, as far as there are cores for them.
+  const base::Workers workers([&] { pipeline.move_pieces(); },
+                              std::min<std::size_t>(transfer.size / smallest_slot, copy_threads()),
+                              std::max<std::size_t>(copy_threads(), base::core_count() - 1));
+  if (workers.count() == 0) return false;
   Undo failed([&] {
     pipeline.abandon();
     static_cast<void>(context.driver.synchronize_stream(queue.stream));

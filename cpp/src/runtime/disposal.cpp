@@ -2,9 +2,9 @@
 
 #include <array>
 #include <deque>
-#include <mutex>
 #include <vector>
 
+#include "base/mutex.hpp"
 #include "context/backend.hpp"
 #include "runtime/process.hpp"
 
@@ -12,7 +12,7 @@ namespace oro {
 namespace {
 
 struct Postponed {
-  std::mutex mutex;
+  base::Mutex<base::Rank::postponed> mutex;
   std::deque<Object*> objects;
 };
 

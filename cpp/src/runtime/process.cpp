@@ -1,10 +1,10 @@
 #include "runtime/process.hpp"
 
-#include <pthread.h>
-
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/interrupt.hpp"
+#include "base/threads.hpp"
 #include "catalog.hpp"
 #include "orochi_py/errors.hpp"
 #include "orochi_py/version.hpp"
@@ -38,7 +38,7 @@ void refuse_if_forked_or_in_callback() {
 }
 
 void watch_for_fork() {
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, mark_forked);
+  [[maybe_unused]] static const bool registered = (base::on_fork_in_child(mark_forked), true);
 }
 
 void watch_for_exit() { std::atexit(host::begin_exit); }
@@ -77,6 +77,7 @@ void warn(host::Warning kind, const std::string& message) {
 namespace host {
 
 void install(const Hooks& installed) { hooks.store(&installed, std::memory_order_release); }
+void install(const InterruptHooks& installed) { base::set_interrupt_hooks(installed); }
 void add_package_root(const std::string& folder) { backends::add_package_root(folder); }
 void begin_exit() noexcept { exiting = true; }
 bool is_abandoned() noexcept { return exiting || forked; }

@@ -1,10 +1,10 @@
 // What a stream capture has used, which its graph must keep alive and order at each launch.
 #pragma once
 
-#include <mutex>
 #include <unordered_map>
 #include <vector>
 
+#include "base/mutex.hpp"
 #include "orochi_py/object.hpp"
 
 namespace oro {
@@ -30,7 +30,7 @@ class Capture final : public Object {
  private:
   static inline std::atomic<int> open_count{0};
 
-  std::mutex mutex_;
+  base::Mutex<base::Rank::capture> mutex_;
   bool ended_ = false;
   std::unordered_map<Object*, Ref<Object>> kept_;
   std::vector<std::pair<Object*, Usage*>> usages_;

@@ -1,5 +1,6 @@
 #include "orochi_py/graph.hpp"
 
+#include "base/mutex.hpp"
 #include "base/undo.hpp"
 #include "stream/stream.hpp"
 #include "stream/usage.hpp"
@@ -39,7 +40,7 @@ struct GraphImpl final : Graph {
   Usage usage;
   std::atomic<Handle> handle{nullptr};
   bool begun = false;
-  std::mutex mutex;
+  base::Mutex<base::Rank::graph> mutex;
   Ref<StreamImpl> capturing;
   Counted<HandleKind::graph> counted;
 };

@@ -1,5 +1,6 @@
 #include "stream/queue.hpp"
 
+#include "context/wait.hpp"
 #include "runtime/disposal.hpp"
 #include "stream/stream.hpp"
 
@@ -64,7 +65,7 @@ Queue Queue::of(const StreamRef& stream, ContextImpl* fallback) {
 
 void Queue::wait_on_host() const {
   const Scope scope(*context);
-  context->check(context->driver.synchronize_stream(stream));
+  wait_for_stream(*context, stream);
 }
 
 }  // namespace oro

@@ -1,6 +1,7 @@
 // Streams and events from the inside.
 #pragma once
 
+#include "base/mutex.hpp"
 #include "runtime/disposal.hpp"
 #include "stream/queue.hpp"
 
@@ -46,7 +47,7 @@ struct EventImpl final : Event {
 
  private:
   /// Where it was last recorded, if that was in a capture: a stream that waits for it joins that capture.
-  std::mutex mutex_;
+  base::Mutex<base::Rank::event> mutex_;
   Ref<Timeline> captured_on_;
   std::atomic<bool> is_captured_{false};
 };

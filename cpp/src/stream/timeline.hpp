@@ -4,8 +4,8 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
+#include "base/mutex.hpp"
 #include "context/scope.hpp"
 #include "orochi_py/stream.hpp"
 #include "stream/capture.hpp"
@@ -33,6 +33,7 @@ class Fence final : public Object {
 class Timeline final : public Object {
  public:
   static Ref<Timeline> for_default_stream(ContextImpl& context);
+  static Timeline& of_default_stream(ContextImpl& context) { return *context.default_timeline; }
   static Ref<Timeline> for_own_stream(ContextImpl& context, Handle stream, Stream& object);
   /// The one timeline of that handle, which is ours if a library has handed our own stream back.
   /// A stream that has no owner is known to exist only while the caller keeps `loan`. When the last loan
@@ -76,7 +77,7 @@ class Timeline final : public Object {
   void end_loan() noexcept;
   Ref<Capture> locked_capture();
 
-  std::mutex mutex_;
+  base::Mutex<base::Rank::timeline> mutex_;
   Owner owner_;
   Stream* own_stream_ = nullptr;
   int loans_ = 0;

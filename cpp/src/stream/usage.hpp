@@ -6,9 +6,9 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <vector>
 
+#include "base/mutex.hpp"
 #include "stream/queue.hpp"
 
 namespace oro {
@@ -58,7 +58,7 @@ class Usage {
   std::atomic<Timeline*> sole_;             ///< All work is ordered before the end of this one.
   std::atomic<Timeline*> recent_{nullptr};  ///< Work that names this one needs no wait.
 
-  std::mutex mutex_;
+  base::Mutex<base::Rank::usage> mutex_;
   Ref<Timeline> anchor_;  ///< Where the allocation, or the last operation that named no stream, was queued.
   std::vector<Other> others_;
 };

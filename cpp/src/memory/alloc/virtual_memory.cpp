@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/mutex.hpp"
 #include "base/undo.hpp"
 #include "memory/allocation.hpp"
 
@@ -58,7 +59,7 @@ struct Reservation final : Allocation {
   const std::size_t granularity;
   std::atomic<std::size_t> mapped{0};
 
-  std::mutex mutex;
+  base::Mutex<base::Rank::virtual_memory> mutex;
   std::vector<std::size_t> pieces;
   std::map<int, Access> access;  ///< By ordinal.
   Counted<HandleKind::virtual_memory> counted;

@@ -1,4 +1,5 @@
 #include "memory/foreign/foreign.hpp"
+#include "base/mutex.hpp"
 
 #include <algorithm>
 #include <list>
@@ -14,7 +15,7 @@ struct Held {
 };
 
 struct HeldList {
-  std::mutex mutex;
+  base::Mutex<base::Rank::foreign_held> mutex;
   std::list<Held> entries;
 };
 
@@ -54,7 +55,7 @@ class LiveViews {
   }
 
  private:
-  std::mutex mutex_;
+  base::Mutex<base::Rank::foreign_views> mutex_;
   std::multimap<Address, View> views_;
   std::size_t widest_ = 0;
 };

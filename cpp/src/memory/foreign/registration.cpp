@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <list>
 
+#include "base/mutex.hpp"
 #include "memory/allocation.hpp"
 
 namespace oro {
@@ -37,7 +38,7 @@ class Claim {
     Extent extent;
   };
   struct All {
-    std::mutex mutex;
+    base::Mutex<base::Rank::registrations> mutex;
     std::list<Entry> entries;
   };
   static All& all() {

@@ -1,0 +1,41 @@
+#include "base/threads.hpp"
+
+#include <pthread.h>
+
+#include <csignal>
+#include <thread>
+
+#include "base/undo.hpp"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+namespace oro::base {
+
+void start_thread(const char* name, std::function<void()> body) {
+  // A new thread inherits the mask, so there is no moment at which it could take a signal.
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  const Undo unblock([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+  std::thread([name, body = std::move(body)] {
+    name_this_thread(name);
+    body();
+  }).detach();
+}
+
+void name_this_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
+
+void on_fork_in_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
+
+void Backoff::pause() {
+  constexpr unsigned patience = 256;
+  if (++spins_ > patience) return std::this_thread::yield();
+#if defined(__x86_64__)
+  _mm_pause();
+#endif
+}
+
+}  // namespace oro::base

@@ -1,0 +1,26 @@
+// Starting threads, waiting on the spot, and being told of a fork.
+#pragma once
+
+#include <functional>
+
+namespace oro::base {
+
+/// Starts a detached thread that leaves signals to the application's own. `name` has at most 15 letters.
+/// Throws std::system_error.
+void start_thread(const char* name, std::function<void()> body);
+
+void name_this_thread(const char* name);
+
+/// `handler` will run in each forked child, where the caller of fork is the only thread.
+void on_fork_in_child(void (*handler)());
+
+/// Spins briefly, then lets other threads have the core.
+class Backoff {
+ public:
+  void pause();
+
+ private:
+  unsigned spins_ = 0;
+};
+
+}  // namespace oro::base
