@@ -67,7 +67,7 @@ bool Allocations::permits(Address address, std::size_t size, Access access) {
 }
 
 bool Allocations::take_bytes(std::size_t size) {
-  if (size > total_memory() - table_.bytes_held) return false;
+  if (size > base::physical_memory() - table_.bytes_held) return false;
   table_.bytes_held += size;
   return true;
 }

@@ -1,6 +1,4 @@
 // The one cpu device: what it is, its limits and its features.
-#include <unistd.h>
-
 #include <algorithm>
 #include <climits>
 #include <fstream>
@@ -56,16 +54,6 @@ int attribute_value(DeviceAttribute attribute) {
 
 }  // namespace
 
-std::size_t page_size() {
-  static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  return size;
-}
-
-std::size_t total_memory() {
-  static const std::size_t size = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_size();
-  return size;
-}
-
 Traits CpuDriver::traits() const {
   Traits traits;
   traits.runs_on_host = true;
@@ -78,7 +66,7 @@ int CpuDriver::device_count() const { return 1; }
 
 Status CpuDriver::describe_device(int ordinal, DeviceDescription& out) {
   if (ordinal != 0) return failure(code::invalid_device, __func__);
-  out = {processor_name(), "cpu", total_memory()};
+  out = {processor_name(), "cpu", base::physical_memory()};
   return {};
 }
 

@@ -4,13 +4,12 @@
 #include <cstddef>
 
 #include "base/cores.hpp"
+#include "base/pages.hpp"
 
 namespace oro::backends::cpu {
 
 using base::core_count;
-
-std::size_t total_memory();
-std::size_t page_size();
+using base::page_size;
 
 inline std::size_t round_up(std::size_t size, std::size_t step) { return (size + step - 1) / step * step; }
 

@@ -1,6 +1,4 @@
 // Allocation of every kind, host registration and pools. All of it is host memory under different names.
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -14,15 +12,8 @@ namespace oro::backends::cpu {
 namespace {
 
 void* aligned_memory(std::size_t size, Origin origin) {
-  const bool is_large = size >= 2 * limits::huge_page;
   // Advice is by the page, so two managed allocations must not share one.
-  const std::size_t alignment = is_large                    ? limits::huge_page
-                                : origin == Origin::managed ? page_size()
-                                                            : limits::alignment;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, alignment, size) != 0) return nullptr;
-  if (is_large) madvise(memory, size, MADV_HUGEPAGE);
-  return memory;
+  return base::allocate_block(size, origin == Origin::managed ? page_size() : limits::alignment);
 }
 
 Status allocate_as(Origin origin, std::size_t size, Address& out, const char* call, Handle pool = nullptr) {
@@ -74,11 +65,6 @@ Status with_pool(Handle pool, const char* call, Action action) {
   return action(*found->second) ? Status{} : failure(code::invalid_value, call);
 }
 
-bool is_mapped(Address address, std::size_t size) {
-  const Address start = address / page_size() * page_size();
-  return address + size > address && msync(as_pointer(start), address + size - start, MS_ASYNC) == 0;
-}
-
 Status no_sharing(const char* call) {
   return failure(code::not_supported, call,
                  "the cpu back end cannot share memory or events between processes");
@@ -87,7 +73,7 @@ Status no_sharing(const char* call) {
 }  // namespace
 
 Status CpuDriver::memory_info(std::size_t& free, std::size_t& total) {
-  total = total_memory();
+  total = base::physical_memory();
   free = total - Allocations()->bytes_held;
   return {};
 }
@@ -122,7 +108,7 @@ Status CpuDriver::free_pinned(Address address) { return free_as({Origin::pinned}
 
 Status CpuDriver::register_host(Address address, std::size_t size, RegisterFlags flags) {
   const char* call = __func__;
-  if (!is_mapped(address, size)) return failure(code::invalid_value, call, "the range is not mapped");
+  if (!base::is_mapped(address, size)) return failure(code::invalid_value, call, "the range is not mapped");
   return in_context(call, [&](Context& context) {
     Allocations table;
     if (table.overlaps(address, size)) return failure(code::already_registered, call);

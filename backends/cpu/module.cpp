@@ -158,8 +158,7 @@ Status CpuDriver::find_variable(Handle module, const char* symbol, Address& addr
   if (std::find(loaded.variables.begin(), loaded.variables.end(), address) != loaded.variables.end())
     return {};
   // The host may write even a const variable. No code shares its pages: see the linker's flags.
-  const Address first_page = address / page_size() * page_size();
-  if (mprotect(as_pointer(first_page), address + size - first_page, PROT_READ | PROT_WRITE) != 0) {
+  if (!base::protect_pages(address, size, Access::read_write)) {
     return failure(code::out_of_memory, __func__);
   }
   loaded.variables.push_back(address);

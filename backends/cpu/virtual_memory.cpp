@@ -1,6 +1,4 @@
-// Virtual memory: a reservation is an inaccessible mapping, and its parts are opened up with mprotect.
-#include <sys/mman.h>
-
+// Virtual memory: a reservation is an inaccessible mapping, whose parts are opened up.
 #include "cpu/allocations.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/host.hpp"
@@ -10,12 +8,6 @@ namespace oro::backends::cpu {
 namespace {
 
 constexpr std::size_t granularity = limits::huge_page;
-
-/// At `address`, this also drops whatever was there.
-void* map_inaccessible(Address address, std::size_t size) {
-  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address != 0 ? MAP_FIXED : 0);
-  return mmap(as_pointer(address), size, PROT_NONE, flags, -1, 0);
-}
 
 /// The mappings that make up exactly this range; none if they do not.
 std::vector<Allocation*> whole_mappings(Allocations& table, Address address, std::size_t size) {
@@ -39,12 +31,11 @@ Status CpuDriver::virtual_granularity(int ordinal, std::size_t& out) {
 
 Status CpuDriver::reserve_addresses(std::size_t size, Address& out) {
   if (size == 0 || size % granularity != 0) return failure(code::invalid_value, __func__);
-  void* padded = size + granularity > size ? map_inaccessible(0, size + granularity) : MAP_FAILED;
-  if (padded == MAP_FAILED) return failure(code::out_of_memory, __func__);
-  const auto start = reinterpret_cast<Address>(padded);
+  const Address start = size + granularity > size ? base::reserve_pages(size + granularity) : 0;
+  if (start == 0) return failure(code::out_of_memory, __func__);
   out = round_up(start, granularity);
-  if (out != start) munmap(padded, out - start);
-  munmap(as_pointer(out + size), start + granularity - out);
+  if (out != start) base::release_pages(start, out - start);
+  base::release_pages(out + size, start + granularity - out);
   Allocations()->reservations.emplace(out, size);
   return {};
 }
@@ -56,7 +47,7 @@ Status CpuDriver::free_addresses(Address address, std::size_t size) {
     return failure(code::invalid_value, __func__, "the range is not a whole reservation with nothing mapped");
   }
   table->reservations.erase(address);
-  munmap(as_pointer(address), size);
+  base::release_pages(address, size);
   return {};
 }
 
@@ -69,7 +60,7 @@ Status CpuDriver::map_new_memory(Address address, std::size_t size, int ordinal)
     return failure(code::invalid_value, __func__, "the range is not a free, aligned part of a reservation");
   }
   if (!table.take_bytes(size)) return failure(code::out_of_memory, __func__);
-  madvise(as_pointer(address), size, MADV_HUGEPAGE);
+  base::prefer_huge_pages(address, size);
   table.add(Origin::mapping, address, size, nullptr).access = Access::none;
   return {};
 }
@@ -78,7 +69,7 @@ Status CpuDriver::unmap(Address address, std::size_t size) {
   Allocations table;
   const auto mappings = whole_mappings(table, address, size);
   if (mappings.empty()) return failure(code::invalid_value, __func__, not_whole_mappings);
-  if (map_inaccessible(address, size) == MAP_FAILED) return failure(code::out_of_memory, __func__);
+  if (base::reserve_pages(size, address) == 0) return failure(code::out_of_memory, __func__);
   table->ranges.erase(table->ranges.find(address), table->ranges.lower_bound(address + size));
   table->bytes_held -= size;
   return {};
@@ -89,10 +80,7 @@ Status CpuDriver::set_access(Address address, std::size_t size, int ordinal, Acc
   Allocations table;
   const auto mappings = whole_mappings(table, address, size);
   if (mappings.empty()) return failure(code::invalid_value, __func__, not_whole_mappings);
-  const int protection = access == Access::none   ? PROT_NONE
-                         : access == Access::read ? PROT_READ
-                                                  : PROT_READ | PROT_WRITE;
-  if (mprotect(as_pointer(address), size, protection) != 0) return failure(code::out_of_memory, __func__);
+  if (!base::protect_pages(address, size, access)) return failure(code::out_of_memory, __func__);
   for (Allocation* mapping : mappings) mapping->access = access;
   return {};
 }

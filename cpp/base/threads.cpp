@@ -1,6 +1,7 @@
 #include "base/threads.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -27,6 +28,14 @@ void start_thread(const char* name, std::function<void()> body) {
 }
 
 void name_this_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
+
+void sleep_for(std::chrono::nanoseconds time) { std::this_thread::sleep_for(time); }
+
+void sleep_for_ever() {
+  for (;;) pause();
+}
+
+int process_id() { return getpid(); }
 
 void on_fork_in_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
 

@@ -1,6 +1,7 @@
 // Starting threads, waiting on the spot, and being told of a fork.
 #pragma once
 
+#include <chrono>
 #include <functional>
 
 namespace oro::base {
@@ -10,6 +11,11 @@ namespace oro::base {
 void start_thread(const char* name, std::function<void()> body);
 
 void name_this_thread(const char* name);
+
+void sleep_for(std::chrono::nanoseconds time);
+[[noreturn]] void sleep_for_ever();
+
+int process_id();
 
 /// `handler` will run in each forked child, where the caller of fork is the only thread.
 void on_fork_in_child(void (*handler)());

@@ -10,4 +10,6 @@ void wait_for_event(ContextImpl& entered, Handle event) {
   entered.check(entered.driver.synchronize_event(event));
 }
 
+void drain_context(ContextImpl& entered) { entered.check(entered.driver.drain_context()); }
+
 }  // namespace oro

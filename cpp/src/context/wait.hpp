@@ -10,5 +10,7 @@ namespace oro {
 
 void wait_for_stream(ContextImpl& entered, Handle stream);
 void wait_for_event(ContextImpl& entered, Handle event);
+/// For all the work in the context, other libraries' too. It leaves anyone's stream capture whole.
+void drain_context(ContextImpl& entered);
 
 }  // namespace oro
