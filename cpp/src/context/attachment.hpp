@@ -17,6 +17,8 @@ class Attachment {
   Attachment& operator=(const Attachment&) = delete;
   virtual ~Attachment() = default;
 
+  /// Context::synchronize has succeeded. It is called in a Scope, and may throw.
+  virtual void synchronized(ContextImpl& /*context*/) {}
   /// The context is ending: frees the driver objects. It is called in a Scope, once the context's work has
   /// finished, and not if the context is lost. What it throws becomes a warning.
   virtual void release(ContextImpl& /*context*/) {}

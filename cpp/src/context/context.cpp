@@ -1,5 +1,6 @@
 // Creating and finding a context, and its queries and settings.
 #include "context/scope.hpp"
+#include "context/wait.hpp"
 #include "runtime/disposal.hpp"
 
 namespace oro {
@@ -59,8 +60,11 @@ bool Context::is_primary() const { return impl(*this).ownership == Ownership::pr
 bool Context::is_borrowed() const { return impl(*this).ownership == Ownership::borrowed; }
 
 void Context::synchronize() {
-  call_in(*this, [](Driver& driver) { return driver.synchronize_context(); });
+  const Lease lease = Lease::open(*this);
+  const Scope scope(*lease);
+  wait_for_context(*lease);
   retry_postponed(Sweep::all);
+  lease->attachments.for_each([&](Attachment& attachment) { attachment.synchronized(*lease); });
 }
 
 MemoryInfo Context::memory_info() {

@@ -10,6 +10,8 @@ void wait_for_event(ContextImpl& entered, Handle event) {
   entered.check(entered.driver.synchronize_event(event));
 }
 
+void wait_for_context(ContextImpl& entered) { entered.check(entered.driver.synchronize_context()); }
+
 void drain_context(ContextImpl& entered) { entered.check(entered.driver.drain_context()); }
 
 }  // namespace oro

@@ -10,6 +10,8 @@ namespace oro {
 
 void wait_for_stream(ContextImpl& entered, Handle stream);
 void wait_for_event(ContextImpl& entered, Handle event);
+/// Like Context::synchronize, it breaks every capture in the context.
+void wait_for_context(ContextImpl& entered);
 /// For all the work in the context, other libraries' too. It leaves anyone's stream capture whole.
 void drain_context(ContextImpl& entered);
 

@@ -1,5 +1,7 @@
 #include "stream/capture.hpp"
 
+#include <algorithm>
+
 #include "stream/timeline.hpp"
 
 namespace oro {
@@ -10,7 +12,19 @@ Capture::~Capture() = default;
 void Capture::keep(Object& object, Usage* usage) {
   const std::lock_guard lock(mutex_);
   if (ended_) return;
-  if (kept_.try_emplace(&object, &object).second && usage) usages_.emplace_back(&object, usage);
+  Kept& kept = kept_[&object];
+  kept.object = &object;
+  if (usage && !std::exchange(kept.is_ordered, true)) usages_.emplace_back(&object, usage);
+}
+
+void Capture::before_launch(Object& object, Hook hook) {
+  const std::lock_guard lock(mutex_);
+  if (ended_) return;
+  Kept& kept = kept_[&object];
+  kept.object = &object;
+  if (std::find(kept.hooks.begin(), kept.hooks.end(), hook) != kept.hooks.end()) return;
+  kept.hooks.push_back(hook);
+  hooks_.emplace_back(&object, hook);
 }
 
 bool Capture::add_stream(Timeline& timeline) {

@@ -9,6 +9,7 @@
 
 namespace oro {
 
+struct Queue;
 class Timeline;
 class Usage;
 
@@ -19,21 +20,32 @@ class Capture final : public Object {
 
   /// `usage` is part of `object`; null if the object's order does not matter.
   void keep(Object& object, Usage* usage = nullptr);
+  /// Keeps `object`, and has each launch of the graph call `hook` before it queues anything, with the queue's
+  /// context current. The hook may throw. Asking again for the same pair changes nothing.
+  using Hook = void (*)(Object& object, const Queue& queue);
+  void before_launch(Object& object, Hook hook);
   /// Adds a stream that has joined by waiting for a captured event. False if the capture has ended.
   bool add_stream(Timeline& timeline);
-  /// Lets the streams go. After this, `usages` no longer changes.
+  /// Lets the streams go. After this, `usages` and `hooks` no longer change.
   void end();
   static bool any_is_open() { return open_count.load(std::memory_order_relaxed) != 0; }
 
   const std::vector<std::pair<Object*, Usage*>>& usages() const { return usages_; }
+  const std::vector<std::pair<Object*, Hook>>& hooks() const { return hooks_; }
 
  private:
   static inline std::atomic<int> open_count{0};
 
   base::Mutex<base::Rank::capture> mutex_;
   bool ended_ = false;
-  std::unordered_map<Object*, Ref<Object>> kept_;
+  struct Kept {
+    Ref<Object> object;
+    bool is_ordered = false;
+    std::vector<Hook> hooks;
+  };
+  std::unordered_map<Object*, Kept> kept_;
   std::vector<std::pair<Object*, Usage*>> usages_;
+  std::vector<std::pair<Object*, Hook>> hooks_;
   std::vector<Ref<Timeline>> streams_;
 };
 

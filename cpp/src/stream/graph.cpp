@@ -88,6 +88,7 @@ void Graph::launch(const StreamRef& stream) {
   self.context->require_same(*queue.context, "graph");
   if (queue.timeline->has_capture()) throw UnsupportedError("a graph cannot be launched into a capture");
   const Entered entered(*queue.context);
+  for (const auto& [object, hook] : self.capture->hooks()) hook(*object, queue);
   for (const auto& [object, usage] : self.capture->usages()) usage->use(queue, *object);
   self.usage.use(queue, self);
   // Neither vendor lets two threads use one graph at once.

@@ -22,6 +22,7 @@ struct Queue {
   Ref<Timeline> timeline;
   Handle stream;
   bool chosen;  ///< The caller named the stream, and so answers for its order against other named ones.
+  mutable std::vector<Owner> held;  ///< Tokens that must last until the work has been queued.
 };
 
 }  // namespace oro

@@ -77,17 +77,19 @@ bool Usage::is_idle() {
   return !anchor_ && others_.empty();
 }
 
+std::vector<Usage::Pending> Usage::pending() {
+  std::vector<Pending> found;
+  const std::lock_guard lock(mutex_);
+  if (anchor_) found.push_back({anchor_, true});
+  for (const Other& other : others_) {
+    if (other.ahead) found.push_back({other.timeline, false});
+  }
+  return found;
+}
+
 void Usage::wait_on_host() {
   const Blocking blocking;
-  std::vector<Ref<Timeline>> busy;
-  {
-    const std::lock_guard lock(mutex_);
-    if (anchor_) busy.push_back(anchor_);
-    for (const Other& other : others_) {
-      if (other.ahead) busy.push_back(other.timeline);
-    }
-  }
-  for (const auto& timeline : busy) timeline->wait_on_host();
+  for (const Pending& work : pending()) work.timeline->wait_on_host();
 }
 
 std::vector<Ref<Timeline>> Usage::timelines() {

@@ -34,6 +34,12 @@ class Usage {
   /// Whether no stream has ever held work on it.
   bool is_idle();
 
+  struct Pending {
+    Ref<Timeline> timeline;
+    bool is_unnamed;  ///< It holds the allocation, or the last operation that named no stream.
+  };
+  /// The streams whose work an operation that names none would wait for.
+  std::vector<Pending> pending();
   /// Every stream that may still hold work. They are not forgotten once joined: a launch that another
   /// thread had announced may have been queued only after the join.
   std::vector<Ref<Timeline>> timelines();
