@@ -18,6 +18,7 @@ struct CompileOptions {
   bool fast_math = false;
   bool line_info = false;
   std::optional<int> optimization;  ///< -O0 to -O3.
+  std::optional<int> warp_size;     ///< 32 or 64, if the program asks for one.
   std::map<std::string, std::string> defines;
   std::vector<std::string> include_dirs;
   std::vector<std::string> native;
@@ -62,6 +63,14 @@ inline std::string line_directive(const std::string& name) {
   return line + "\"\n";
 }
 
+/// The options that tell the prelude which warps to make, and of what.
+inline std::vector<std::string> warp_macros(const CompileOptions& options, int native_size) {
+  std::vector<std::string> macros{"-DOROCHI_NATIVE_WARP_SIZE=" + std::to_string(native_size)};
+  if (options.warp_size)
+    macros.push_back("-DOROCHI_REQUESTED_WARP_SIZE=" + std::to_string(*options.warp_size));
+  return macros;
+}
+
 class Compiler {
  public:
   Compiler() = default;
@@ -73,8 +82,10 @@ class Compiler {
   /// Changes whenever the same request could give another image: the compiler's build, our prelude.
   /// Cheap, since a process that only reads the cache asks for it too.
   virtual std::string fingerprint() const = 0;
+  /// The lanes that run together on `target`, whatever warps the prelude makes of them. As cheap.
+  virtual int native_warp_size(const std::string& target, const CompileOptions& options) const = 0;
   /// Why this compiler cannot build for `target`; empty if it can. Asked before either step.
-  virtual std::string refusal(const std::string& target) = 0;
+  virtual std::string refusal(const std::string& target, const CompileOptions& options) = 0;
   virtual CompileResult survey(const CompileRequest& request) = 0;
   virtual CompileResult build(const CompileRequest& request) = 0;
 };

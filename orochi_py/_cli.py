@@ -5,10 +5,15 @@ import io
 import json
 import sys
 import time
+import warnings
 from collections.abc import Sequence
 
 from . import _core, _locate
 from ._core import OrochiError, Program
+
+
+def _report(problem: object) -> None:
+    print(f"orochi-py: {type(problem).__name__}: {problem}", file=sys.stderr)
 
 
 def _info(options: argparse.Namespace) -> int:
@@ -35,6 +40,7 @@ def _build(options: argparse.Namespace) -> int:
         defines=defines,
         include_dirs=options.include_dir,
         instantiate=options.instantiate,
+        warp_size=options.warp_size,
     )
     started = time.monotonic()
 
@@ -45,10 +51,13 @@ def _build(options: argparse.Namespace) -> int:
         )
 
     targets = [target for given in options.target for target in given.split(",")]
-    program.save(options.output, targets, progress=show)
+    with warnings.catch_warnings():
+        # A line of this file would tell the user nothing.
+        warnings.showwarning = lambda message, *_: _report(message)
+        program.save(options.output, targets, progress=show)
     for target in program.targets:
-        if warnings := program.compile(target).strip():
-            print(f"{target}: {warnings}", file=sys.stderr)
+        if log := program.compile(target).strip():
+            print(f"{target}: {log}", file=sys.stderr)
     kernels = program.kernel_names(target=targets[0])
     print(f"wrote {options.output} for {', '.join(program.targets)}; kernels: {', '.join(kernels) or 'none'}")
     return 0
@@ -105,6 +114,12 @@ def _parser() -> argparse.ArgumentParser:
         (("--option",), "OPTION", "a compiler option, as in --option=--use_fast_math"),
     ):
         build.add_argument(*flags, action="append", default=[], metavar=metavar, help=text)
+    build.add_argument(
+        "--warp-size",
+        type=int,
+        choices=(32, 64),
+        help="the lanes of a warp; 32 for source written for NVIDIA",
+    )
     build.set_defaults(run=_build)
 
     cache = commands.add_parser("cache", help="show the cache of compiled kernels")
@@ -128,6 +143,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     try:
         return int(options.run(options))
-    except (OrochiError, OSError, ValueError, IndexError) as error:
-        print(f"orochi-py: {type(error).__name__}: {error}", file=sys.stderr)
+    except (OrochiError, OSError, ValueError, IndexError, Warning) as error:
+        _report(error)
         return 1

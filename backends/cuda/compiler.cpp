@@ -15,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int warp_size = 32;
+
 /// torch built for CUDA 12 brings NVRTC 12, and a CUDA 12 driver cannot load what NVRTC 13 makes.
 bool process_uses_cuda_12() {
   if (dlopen("libcudart.so.12", RTLD_LAZY | RTLD_NOLOAD)) return true;
@@ -100,7 +102,11 @@ class Nvrtc final : public rtc::RtcCompiler {
  public:
   Nvrtc() : RtcCompiler(vendor()) {}
 
-  std::string refusal(const std::string& target) override {
+  int native_warp_size(const std::string&, const CompileOptions&) const override { return warp_size; }
+
+  std::string refusal(const std::string& target, const CompileOptions& options) override {
+    if (options.warp_size.value_or(warp_size) != warp_size)
+      return "the program asks for warp_size=64, and NVIDIA's warps have 32 lanes";
     // A suffix asks for the features of one architecture, or of one family.
     const bool has_suffix = !target.empty() && (target.back() == 'a' || target.back() == 'f');
     const std::string plain = target.substr(0, target.size() - (has_suffix ? 1 : 0));
@@ -163,6 +169,7 @@ class Nvrtc final : public rtc::RtcCompiler {
     job.wants_intermediate = only_ptx;
     auto& options = job.options;
     options.push_back((only_ptx ? "-arch=compute_" : "-arch=sm_") + request.target.substr(3));
+    for (std::string& macro : warp_macros(wanted, warp_size)) options.push_back(std::move(macro));
     options.emplace_back("--device-as-default-execution-space");
     // This keeps NVRTC out of the working directory, but also out of the folder of a header that it reads
     // itself.

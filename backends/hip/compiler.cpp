@@ -106,15 +106,12 @@ std::string objection_to(const std::string& option) {
   return "";
 }
 
-/// From gfx10 on a processor has both sizes, and the last option about them decides.
-int wavefront_size(const std::string& target, const std::vector<std::string>& options) {
-  if (!starts_with(target, "gfx1")) return 64;
-  int size = 32;
-  for (const std::string& option : options) {
-    if (option == "-mwavefrontsize64") size = 64;
-    if (option == "-mno-wavefrontsize64") size = 32;
-  }
-  return size;
+/// The options that the user gives hiprtc, in the order in which it reads them.
+std::vector<std::string> users_options(const CompileOptions& options) {
+  std::vector<std::string> all = options.native;
+  std::istringstream appended(appended_options());
+  for (std::string option; appended >> option;) all.push_back(option);
+  return all;
 }
 
 /// hiprtc edits the text of a name expression, which breaks casts, and it fails on two equal ones. So each
@@ -138,7 +135,20 @@ class Hiprtc final : public rtc::RtcCompiler {
     return text;
   }
 
-  std::string refusal(const std::string& target) override {
+  /// From gfx10 on a processor has both sizes, and the last option about them decides.
+  int native_warp_size(const std::string& target, const CompileOptions& options) const override {
+    if (!starts_with(target, "gfx1")) return 64;
+    int size = options.warp_size.value_or(32);
+    for (const std::string& option : users_options(options)) {
+      if (option == "-mwavefrontsize64") size = 64;
+      if (option == "-mno-wavefrontsize64") size = 32;
+    }
+    return size;
+  }
+
+  std::string refusal(const std::string& target, const CompileOptions& options) override {
+    if (options.warp_size > native_warp_size(target, options))
+      return "the option -mno-wavefrontsize64 contradicts warp_size=64";
     return Architectures(comgr_of(loaded())).refusal(target);
   }
 
@@ -184,10 +194,7 @@ class Hiprtc final : public rtc::RtcCompiler {
 
   CompileResult compile(const CompileRequest& request, bool quickly) {
     const CompileOptions& wanted = request.options;
-    std::vector<std::string> users_options = wanted.native;
-    std::istringstream appended(appended_options());
-    for (std::string option; appended >> option;) users_options.push_back(option);
-    for (const std::string& option : users_options) {
+    for (const std::string& option : users_options(wanted)) {
       const std::string reason = objection_to(option);
       if (!reason.empty()) {
         return rtc::failure(
@@ -200,7 +207,10 @@ class Hiprtc final : public rtc::RtcCompiler {
     name_plainly(job.probes, "probe", job.text);
     auto& options = job.options;
     options.push_back("--offload-arch=" + request.target);
-    options.push_back("-DOROCHI_WARP_SIZE=" + std::to_string(wavefront_size(request.target, users_options)));
+    const int lanes = native_warp_size(request.target, wanted);
+    for (std::string& macro : warp_macros(wanted, lanes)) options.push_back(std::move(macro));
+    options.push_back("-DOROCHI_WARP_SIZE=" + std::to_string(lanes));
+    if (wanted.warp_size == 64) options.emplace_back("-mwavefrontsize64");
     options.push_back("-O" + std::to_string(wanted.optimization.value_or(3)));
     if (quickly) options.emplace_back("-O1");
     if (wanted.fast_math) options.emplace_back("-ffast-math");

@@ -23,7 +23,7 @@ def round_trip(error):
 
 @pytest.mark.parametrize("kind", ERRORS)
 def test_every_error_pickles(kind):
-    assert issubclass(kind, Warning if kind is oro.BackendWarning else oro.OrochiError)
+    assert issubclass(kind, UserWarning if kind.__name__.endswith("Warning") else oro.OrochiError)
     round_trip(kind("why"))
 
 

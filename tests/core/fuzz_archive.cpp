@@ -35,19 +35,19 @@ std::string sealed(std::string body) {
 }
 
 bool is_accepted(const std::string& bytes) {
-  std::vector<Binary> binaries;
+  Archive archive;
   try {
-    binaries = decode_archive(bytes, "input");
+    archive = decode_archive(bytes, "input");
   } catch (const ProgramFileError&) {
     return false;
   }
-  for (const Binary& binary : binaries) {
+  for (const Binary& binary : archive.binaries) {
     fuzz::require(!runs_on(binary.target, "gfx1100:xnack+"), "no binary runs on another processor", bytes);
     for (const KernelEntry& kernel : binary.kernels) {
       for (const Parameter& parameter : kernel.parameters) fuzz::require_launchable(parameter, bytes);
     }
   }
-  const std::string again = encode_archive(binaries);
+  const std::string again = encode_archive(archive);
   fuzz::require(encode_archive(decode_archive(again, "input")) == again, "what was read can be saved", bytes);
   return true;
 }
@@ -55,7 +55,7 @@ bool is_accepted(const std::string& bytes) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string whole = encode_archive(sample());
+  const std::string whole = encode_archive({sample(), 32});
   const std::string body = whole.substr(0, whole.size() - digest_size);
   fuzz::require(sealed(body) == whole && is_accepted(whole), "the sample is read");
   for (std::size_t size = 0; size < whole.size(); ++size) {

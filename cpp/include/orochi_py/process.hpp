@@ -16,8 +16,9 @@ OROCHI_API std::map<std::string, std::int64_t> live_handles();
 namespace host {
 
 enum class Warning : std::uint8_t {
-  fallback,  ///< `auto` found no GPU. The handler may throw.
-  release,   ///< A free failed. The handler must not throw.
+  fallback,     ///< `auto` found no GPU. The handler may throw.
+  release,      ///< A free failed. The handler must not throw.
+  portability,  ///< Source for 32 lanes was compiled for 64. The handler may throw.
 };
 
 enum class Wait : std::uint8_t {

@@ -28,6 +28,8 @@ class OROCHI_API Program : public Object {
 
   const std::string& name() const;
   const Source* source() const;  ///< Null if the program was loaded.
+  /// The `Source::warp_size` that it was made with, which a saved program keeps.
+  std::optional<int> warp_size() const;
   /// Those it was saved for, or has been compiled for so far.
   std::vector<std::string> targets();
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Source {
   std::vector<std::string> include_dirs;
   std::map<std::string, std::string> headers;  ///< Text by the name that an #include gives.
   std::vector<std::string> instantiate;        ///< Template kernels, as in "fill<double>".
+  /// 32 or 64: the lanes of a warp, on every device that can have them. Without it, the device's own.
+  std::optional<int> warp_size = std::nullopt;
 };
 
 /// One parameter of a compiled kernel.

@@ -49,8 +49,9 @@ std::string macro_value(py::handle value) {
 }
 
 Source to_settings(py::handle options, py::handle defines, py::handle include_dirs, py::handle headers,
-                   py::handle instantiate) {
+                   py::handle instantiate, py::handle warp_size) {
   Source source;
+  if (!warp_size.is_none()) source.warp_size = to_integer<int>(warp_size, "warp_size");
   source.options = to_texts(options, "options");
   source.defines = to_map(defines, "defines", macro_value);
   source.include_dirs = to_list(include_dirs, "include_dirs", to_path);
@@ -86,18 +87,27 @@ py::dict as_bytes(const std::map<std::string, std::string>& map) {
   return dict;
 }
 
+py::object warp_size_of(const Program& program) {
+  const auto lanes = program.warp_size();
+  return lanes ? py::object(py::int_(*lanes)) : py::none();
+}
+
 /// Source travels with its headers, so that each worker compiles it for its own device.
 py::tuple state_of(Program& program) {
   const Source* source = program.source();
   if (!source) return py::make_tuple(py::bytes(program.to_bytes()));
   return py::make_tuple(py::bytes(source->text), py::bytes(source->name), as_bytes(source->options),
                         as_bytes(source->defines), as_bytes(source->include_dirs), as_bytes(source->headers),
-                        as_bytes(source->instantiate));
+                        as_bytes(source->instantiate),
+                        py::dict(py::arg("warp_size") = warp_size_of(program)));
 }
 
 Ref<Program> restore(const py::tuple& state) {
   if (state.size() == 1) return Program::from_bytes(to_text(state[0], "a saved program"));
-  Source source = to_settings(state[2], state[3], state[4], state[5], state[6]);
+  // Later settings go by name, and the first release's pickles have none.
+  const py::dict settings = state.size() > 7 ? py::dict(state[7]) : py::dict();
+  Source source =
+      to_settings(state[2], state[3], state[4], state[5], state[6], settings.attr("get")("warp_size"));
   source.text = to_text(state[0], "source");
   source.name = to_text(state[1], "name");
   return Program::create(std::move(source));
@@ -109,6 +119,7 @@ void bind_program(py::module_& module) {
   const auto include_dirs = py::arg("include_dirs") = py::tuple();
   const auto headers = py::arg("headers") = py::none();
   const auto instantiate = py::arg("instantiate") = py::tuple();
+  const auto warp_size = py::arg("warp_size") = py::none();
   const auto target = py::arg("target") = py::none();
   using H = py::handle;
 
@@ -116,22 +127,22 @@ void bind_program(py::module_& module) {
                       "One CUDA-style C++ source for every back end, compiled when first needed and loaded "
                       "once in each context.")
       .constructor(
-          [](H text, H options, H defines, H include_dirs, H headers, H instantiate, H name) {
-            Source source = to_settings(options, defines, include_dirs, headers, instantiate);
+          [](H text, H options, H defines, H include_dirs, H headers, H instantiate, H name, H warp_size) {
+            Source source = to_settings(options, defines, include_dirs, headers, instantiate, warp_size);
             source.text = to_text(text, "source; for a file use Program.from_file");
             source.name = to_text(name, "name");
             return unlocked([&] { return Program::create(std::move(source)); });
           },
           py::arg("source"), py::kw_only(), options, defines, include_dirs, headers, instantiate,
-          py::arg("name") = Source{}.name)
+          py::arg("name") = Source{}.name, warp_size)
       .def_static(
           "from_file", "A program from a source file, whose folder is searched for includes first.",
-          [](H path, H options, H defines, H include_dirs, H headers, H instantiate) {
-            Source settings = to_settings(options, defines, include_dirs, headers, instantiate);
+          [](H path, H options, H defines, H include_dirs, H headers, H instantiate, H warp_size) {
+            Source settings = to_settings(options, defines, include_dirs, headers, instantiate, warp_size);
             const std::string file = to_path(path);
             return unlocked([&] { return Program::from_file(file, std::move(settings)); });
           },
-          py::arg("path"), py::kw_only(), options, defines, include_dirs, headers, instantiate)
+          py::arg("path"), py::kw_only(), options, defines, include_dirs, headers, instantiate, warp_size)
       .def_static(
           "load", "A program from a file that `save` wrote. It needs no compiler.",
           [](H path) {
@@ -146,6 +157,8 @@ void bind_program(py::module_& module) {
            py::arg("progress") = py::none())
       .property("name", "The file name that compile errors show.",
                 [](Program& self) { return lenient_str(self.name()); })
+      .property("warp_size", "The lanes that it asks a warp to have: 32, 64, or None for the device's own.",
+                [](Program& self) { return warp_size_of(self); })
       .property("targets", "Those it was saved for, or has been compiled for so far.",
                 [](Program& self) { return self.targets(); })
       .def(

@@ -9,7 +9,7 @@ namespace {
 
 struct Classes {
   py::handle base, unavailable, driver, out_of_memory, compile, invalid_pointer, unsupported, closed, lost,
-      program_file, backend_warning;
+      program_file, backend_warning, portability_warning;
 };
 Classes classes;
 
@@ -65,6 +65,7 @@ py::str lenient_str(const std::string& text) {
 }
 
 PyObject* backend_warning() { return classes.backend_warning.ptr(); }
+PyObject* portability_warning() { return classes.portability_warning.ptr(); }
 
 void raise_current_exception() noexcept {
   try {
@@ -105,6 +106,8 @@ void bind_errors(py::module_& module) {
                           "A file is not a saved program that this release can read.");
   c.backend_warning =
       define("BackendWarning", of(PyExc_UserWarning), "No GPU could be used, so the cpu back end was taken.");
+  c.portability_warning = define("PortabilityWarning", of(PyExc_UserWarning),
+                                 "Source that may assume warps of 32 lanes was compiled for 64.");
   py::register_local_exception_translator(translate);
 }
 

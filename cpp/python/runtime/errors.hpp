@@ -9,6 +9,7 @@ namespace oro::python {
 
 void bind_errors(py::module_& module);
 PyObject* backend_warning();
+PyObject* portability_warning();
 
 /// Called from a handler: sets the Python exception that matches the one in flight.
 void raise_current_exception() noexcept;

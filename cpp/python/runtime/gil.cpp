@@ -83,9 +83,10 @@ void wait_while(bool (*is_busy)()) {
 void warn(host::Warning kind, const std::string& message) {
   // Through a format, which unlike the plain call takes a path that is not UTF-8.
   const auto issue = [&](PyObject* category) { return PyErr_WarnFormat(category, 1, "%s", message.c_str()); };
-  if (kind == host::Warning::fallback) {
+  if (kind != host::Warning::release) {
     const py::gil_scoped_acquire gil;
-    if (issue(backend_warning()) != 0) throw py::error_already_set();
+    if (issue(kind == host::Warning::fallback ? backend_warning() : portability_warning()) != 0)
+      throw py::error_already_set();
     return;
   }
   with_gil([&] {

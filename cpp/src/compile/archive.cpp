@@ -23,6 +23,8 @@ constexpr std::uint64_t largest_file = std::uint64_t{1} << 30;
 namespace tag {
 constexpr std::uint32_t binary = 1, cache_key = 2, kernel = 3, variable = 4, parameter = 5, alias = 6;
 constexpr std::uint32_t essential = 1U << 31;
+// A program's settings have a record each, written only when set, so that other files suit older readers.
+constexpr std::uint32_t warp_size = essential | 7;
 }  // namespace tag
 
 class Writer {
@@ -226,7 +228,16 @@ std::uint64_t declared_size(std::string_view bytes, const std::string& origin) {
   return size;
 }
 
-Archive decode(std::string_view bytes, const std::string& origin) {
+int read_warp_size(Reader& in) {
+  std::uint32_t lanes = 0;
+  in.number(lanes);
+  in.require(lanes == 32 || lanes == 64, "its warp size is neither 32 nor 64");
+  return static_cast<int>(lanes);
+}
+
+}  // namespace
+
+Archive decode_archive(std::string_view bytes, const std::string& origin) {
   const std::uint64_t size = declared_size(bytes, origin);
   const std::string_view checked = bytes.substr(0, size - digest_size);
   Reader in(checked.substr(header_size), origin);
@@ -243,19 +254,19 @@ Archive decode(std::string_view bytes, const std::string& origin) {
   in.records([&](std::uint32_t tag, Reader& body) {
     if (tag == tag::binary) archive.binaries.push_back(read_binary(body));
     if (tag == tag::cache_key) archive.cache_key = body.name();
-    return tag == tag::binary || tag == tag::cache_key;
+    if (tag == tag::warp_size) archive.warp_size = read_warp_size(body);
+    return tag == tag::binary || tag == tag::cache_key || tag == tag::warp_size;
   });
   in.require(!archive.binaries.empty(), "it holds no binary");
   return archive;
 }
 
-}  // namespace
-
-std::string encode(const std::vector<Binary>& binaries, const std::string& cache_key) {
-  if (binaries.empty()) throw std::invalid_argument("a saved program needs at least one target");
+std::string encode_archive(const Archive& archive) {
+  if (archive.binaries.empty()) throw std::invalid_argument("a saved program needs at least one target");
   Writer body;
-  if (!cache_key.empty()) body.record(tag::cache_key, Writer().string(cache_key));
-  for (const Binary& binary : binaries) body.record(tag::binary, write(binary));
+  if (!archive.cache_key.empty()) body.record(tag::cache_key, Writer().string(archive.cache_key));
+  if (archive.warp_size) body.record(tag::warp_size, Writer().number<std::uint32_t>(*archive.warp_size));
+  for (const Binary& binary : archive.binaries) body.record(tag::binary, write(binary));
   const std::uint64_t size = header_size + body.bytes().size() + digest_size;
   if (size > largest_file) throw std::invalid_argument("a saved program cannot be larger than 1 GiB");
   const std::string bytes =
@@ -266,21 +277,13 @@ std::string encode(const std::vector<Binary>& binaries, const std::string& cache
 Archive decode(const File& file, const std::string& origin) {
   std::string bytes = file.read(header_size);
   bytes += file.read(declared_size(bytes, origin) - header_size + 1);  // One more, to notice trailing bytes.
-  return decode(bytes, origin);
+  return decode_archive(bytes, origin);
 }
 
-std::string encode_archive(const std::vector<Binary>& binaries) { return encode(binaries, ""); }
-
-std::vector<Binary> decode_archive(std::string_view bytes, const std::string& origin) {
-  return decode(bytes, origin).binaries;
+void write_archive(const std::string& path, const Archive& archive) {
+  replace_file(AT_FDCWD, path, encode_archive(archive), 0666, true);
 }
 
-void write_archive(const std::string& path, const std::vector<Binary>& binaries) {
-  replace_file(AT_FDCWD, path, encode_archive(binaries), 0666, true);
-}
-
-std::vector<Binary> read_archive(const std::string& path) {
-  return decode(File(AT_FDCWD, path, O_RDONLY), path).binaries;
-}
+Archive read_archive(const std::string& path) { return decode(File(AT_FDCWD, path, O_RDONLY), path); }
 
 }  // namespace oro::compile

@@ -40,6 +40,8 @@ std::string cache_key(const Source& source, const backends::Compiler& compiler, 
   };
   for (const std::string& field : {std::string(OROCHI_VERSION), compiler.fingerprint(), target, source.name})
     add(field);
+  add(std::to_string(source.warp_size.value_or(0)));
+  add(std::to_string(compiler.native_warp_size(target, parse_options(source))));
   add(probe_text());
   add(source.text);
   for (const auto* list : {&source.options, &source.instantiate}) {
@@ -66,7 +68,7 @@ Binary build(const Source& source, backends::Compiler& compiler, const std::stri
   if (uses_cache) {
     if (auto cached = cache::load(cache_key(source, compiler, target))) return std::move(*cached);
   }
-  if (const std::string refusal = compiler.refusal(target); !refusal.empty()) {
+  if (const std::string refusal = compiler.refusal(target, request.options); !refusal.empty()) {
     throw UnsupportedError(compiler.version() + " cannot compile for '" + target + "': " + refusal);
   }
   cache::count_compilation();

@@ -154,7 +154,7 @@ void store(const std::string& key, const Binary& binary) {
   const auto folder = open_folder();
   if (!folder) return;
   try {
-    const std::string bytes = encode({binary}, key);
+    const std::string bytes = encode_archive({{binary}, std::nullopt, key});
     trim(*folder, bytes.size() <= room ? room - bytes.size() : room);
     if (bytes.size() <= room) replace_file(folder->descriptor(), key + extension, bytes, 0600, false);
   } catch (const std::exception&) {

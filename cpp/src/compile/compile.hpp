@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,13 @@ struct Binary {
   std::vector<VariableEntry> variables;
 };
 
+/// What a saved program or a cache entry holds.
+struct Archive {
+  std::vector<Binary> binaries;
+  std::optional<int> warp_size = std::nullopt;
+  std::string cache_key = {};  ///< Only in a cache entry, so that one under the wrong name is noticed.
+};
+
 /// Checks `source`, and reads the headers that it includes from disk into it, so that it compiles the
 /// same later and on another machine. Applying it twice changes nothing.
 Source gather(Source source);
@@ -46,10 +54,10 @@ const KernelEntry& find_kernel(const Binary& binary, const std::string& name);
 const VariableEntry& find_variable(const Binary& binary, const std::string& name);
 
 /// The saved-program format. Readers throw ProgramFileError, naming `origin` or the path.
-std::string encode_archive(const std::vector<Binary>& binaries);
-std::vector<Binary> decode_archive(std::string_view bytes, const std::string& origin);
-void write_archive(const std::string& path, const std::vector<Binary>& binaries);  ///< Atomically.
-std::vector<Binary> read_archive(const std::string& path);
+std::string encode_archive(const Archive& archive);
+Archive decode_archive(std::string_view bytes, const std::string& origin);
+void write_archive(const std::string& path, const Archive& archive);  ///< Atomically.
+Archive read_archive(const std::string& path);
 
 /// Whether a binary built for `target` runs on a device of architecture `arch`.
 bool runs_on(const std::string& target, const std::string& arch);

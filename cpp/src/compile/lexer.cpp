@@ -9,86 +9,73 @@
 namespace oro::compile {
 namespace {
 
-class Lexer {
- public:
-  explicit Lexer(std::string_view text) : text_(text) {}
-
-  /// A word, number, literal, line end or single sign; empty at the end.
-  std::string_view next() {
-    skip_blanks();
-    const std::size_t start = at_;
-    if (rest().empty()) return {};
-    const char first = text_[at_++];
-    if (first == '"' || first == '\'') {
-      skip_literal(first);
-    } else if (is_word_letter(first)) {
-      // In a number, an apostrophe separates digits.
-      while (!rest().empty() && (is_word_letter(text_[at_]) || (is_digit(first) && text_[at_] == '\'')))
-        ++at_;
-      if (is_raw_prefix(text_.substr(start, at_ - start)) && starts_with(rest(), "\"")) skip_raw_literal();
-    }
-    return text_.substr(start, at_ - start);
-  }
-
-  std::optional<Include> header_name() {
-    skip_blanks();
-    const bool is_quoted = starts_with(rest(), "\"");
-    if (!is_quoted && !starts_with(rest(), "<")) return std::nullopt;
-    const std::size_t start = at_;
-    const std::size_t end = text_.find_first_of(is_quoted ? "\"\n" : ">\n", start + 1);
-    if (end == std::string_view::npos || text_[end] == '\n') return std::nullopt;
-    at_ = end + 1;
-    return Include{start, std::string(text_.substr(start + 1, end - start - 1)), is_quoted};
-  }
-
- private:
-  static bool is_raw_prefix(std::string_view word) {
-    return word == "R" || word == "LR" || word == "uR" || word == "UR" || word == "u8R";
-  }
-
-  std::string_view rest() const { return text_.substr(at_); }
-
-  void skip_past(std::string_view end, std::size_t from) {
-    const std::size_t found = text_.find(end, from);
-    at_ = found == std::string_view::npos ? text_.size() : found + end.size();
-  }
-
-  void skip_blanks() {
-    while (!rest().empty()) {
-      if (starts_with(rest(), "/*")) {
-        skip_past("*/", at_ + 2);
-      } else if (starts_with(rest(), "//")) {
-        while (!rest().empty() && (text_[at_] != '\n' || text_[at_ - 1] == '\\')) ++at_;
-      } else if (starts_with(rest(), "\\\n")) {
-        at_ += 2;
-      } else if (std::string_view(" \t\f\v").find(text_[at_]) != std::string_view::npos) {
-        ++at_;
-      } else {
-        return;
-      }
-    }
-  }
-
-  /// One left open ends with its line, as in `#error don't`.
-  void skip_literal(char quote) {
-    while (!rest().empty() && text_[at_] != '\n') {
-      const char letter = text_[at_++];
-      if (letter == quote) return;
-      if (letter == '\\' && !rest().empty()) ++at_;
-    }
-  }
-
-  void skip_raw_literal() {
-    const std::size_t open = text_.find_first_of("( \n", at_);
-    if (open == std::string_view::npos || text_[open] != '(') return;
-    skip_past(")" + std::string(text_.substr(at_ + 1, open - at_ - 1)) + '"', open);
-  }
-
-  std::string_view text_;
-  std::size_t at_ = 0;
-};
+bool is_raw_prefix(std::string_view word) {
+  return word == "R" || word == "LR" || word == "uR" || word == "UR" || word == "u8R";
+}
 
 }  // namespace
+
+std::string_view Lexer::next() {
+  skip_blanks();
+  const std::size_t start = at_;
+  if (rest().empty()) return {};
+  const char first = text_[at_++];
+  if (first == '"' || first == '\'') {
+    skip_literal(first);
+  } else if (is_word_letter(first)) {
+    // In a number, an apostrophe separates digits.
+    while (!rest().empty() && (is_word_letter(text_[at_]) || (is_digit(first) && text_[at_] == '\''))) ++at_;
+    if (is_raw_prefix(text_.substr(start, at_ - start)) && starts_with(rest(), "\"")) skip_raw_literal();
+  }
+  return text_.substr(start, at_ - start);
+}
+
+std::optional<Include> Lexer::header_name() {
+  skip_blanks();
+  const bool is_quoted = starts_with(rest(), "\"");
+  if (!is_quoted && !starts_with(rest(), "<")) return std::nullopt;
+  const std::size_t start = at_;
+  const std::size_t end = text_.find_first_of(is_quoted ? "\"\n" : ">\n", start + 1);
+  if (end == std::string_view::npos || text_[end] == '\n') return std::nullopt;
+  at_ = end + 1;
+  return Include{start, std::string(text_.substr(start + 1, end - start - 1)), is_quoted};
+}
+
+void Lexer::skip_past(std::string_view end, std::size_t from) {
+  const std::size_t found = text_.find(end, from);
+  at_ = found == std::string_view::npos ? text_.size() : found + end.size();
+}
+
+void Lexer::skip_blanks() {
+  while (!rest().empty()) {
+    if (starts_with(rest(), "/*")) {
+      skip_past("*/", at_ + 2);
+    } else if (starts_with(rest(), "//")) {
+      while (!rest().empty() && (text_[at_] != '\n' || text_[at_ - 1] == '\\')) ++at_;
+    } else if (starts_with(rest(), "\\\n")) {
+      at_ += 2;
+    } else if (std::string_view(" \t\f\v").find(text_[at_]) != std::string_view::npos) {
+      ++at_;
+    } else {
+      return;
+    }
+  }
+}
+
+/// One left open ends with its line, as in `#error don't`.
+void Lexer::skip_literal(char quote) {
+  while (!rest().empty() && text_[at_] != '\n') {
+    const char letter = text_[at_++];
+    if (letter == quote) return;
+    if (letter == '\\' && !rest().empty()) ++at_;
+  }
+}
+
+void Lexer::skip_raw_literal() {
+  const std::size_t open = text_.find_first_of("( \n", at_);
+  if (open == std::string_view::npos || text_[open] != '(') return;
+  skip_past(")" + std::string(text_.substr(at_ + 1, open - at_ - 1)) + '"', open);
+}
 
 Includes find_includes(std::string_view text) {
   Includes found;

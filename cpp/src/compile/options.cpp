@@ -93,6 +93,9 @@ void move_include_options(Source& source) {
 backends::CompileOptions parse_options(const Source& source) {
   backends::CompileOptions parsed;
   parsed.include_dirs = source.include_dirs;
+  parsed.warp_size = source.warp_size;
+  if (source.warp_size && *source.warp_size != 32 && *source.warp_size != 64)
+    throw std::invalid_argument("warp_size must be 32 or 64, not " + std::to_string(*source.warp_size));
   for (const std::string& option : source.options) require_one_line(option, "an option");
   for (std::size_t at = 0; at < source.options.size(); ++at) {
     const std::string option = trimmed(source.options[at]);

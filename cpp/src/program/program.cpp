@@ -3,23 +3,25 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "compile/portability.hpp"
 #include "memory/allocation.hpp"
 
 namespace oro {
 namespace {
 
-Ref<Program> from_binaries(std::vector<compile::Binary> binaries, std::string name) {
+Ref<Program> from_archive(compile::Archive archive, std::string name) {
   Ref<ProgramImpl> program = new ProgramImpl;
   program->name = std::move(name);
-  for (auto& binary : binaries) {
+  program->warp_size = archive.warp_size;
+  for (auto& binary : archive.binaries) {
     const std::string target = binary.target;
     program->binaries[target] = std::make_shared<compile::Binary>(std::move(binary));
   }
   return program;
 }
 
-std::vector<compile::Binary> binaries_for(ProgramImpl& program, std::vector<std::string> targets,
-                                          const Program::Progress& progress) {
+compile::Archive archive_for(ProgramImpl& program, std::vector<std::string> targets,
+                             const Program::Progress& progress) {
   if (targets.empty())
     targets = program.source ? std::vector{working_device().description.arch} : program.targets();
   std::vector<std::string> distinct;
@@ -35,7 +37,7 @@ std::vector<compile::Binary> binaries_for(ProgramImpl& program, std::vector<std:
     const auto same = [&](const compile::Binary& other) { return other.target == binary->target; };
     if (std::none_of(binaries.begin(), binaries.end(), same)) binaries.push_back(*binary);
   }
-  return binaries;
+  return {std::move(binaries), program.warp_size};
 }
 
 /// A variable's memory is the module's, and every launch of the module's kernels may touch it.
@@ -50,11 +52,15 @@ struct Variable final : Allocation {
 BinaryPtr ProgramImpl::binary(const std::string& target) {
   require_usable_process();
   const Blocking blocking;
-  const std::lock_guard lock(compiling);
+  std::unique_lock lock(compiling);
   if (const auto found = binaries.find(target); found != binaries.end()) return found->second;
   if (source) {
     auto built = std::make_shared<compile::Binary>(compile::build(*source, compiler_for(target), target));
-    return binaries[target] = std::move(built);
+    binaries[target] = built;
+    lock.unlock();  // The warning runs the host's code, which may use this program.
+    const std::string warning = compile::portability_warning(*source, compiler_for(target), target);
+    if (!warning.empty() && !has_warned.exchange(true)) warn(host::Warning::portability, warning);
+    return built;
   }
   std::string saved;
   BinaryPtr newest;
@@ -112,6 +118,7 @@ Ref<Program> Program::create(Source source) {
   Ref<ProgramImpl> program = new ProgramImpl;
   program->source = compile::gather(std::move(source));
   program->name = program->source->name;
+  program->warp_size = program->source->warp_size;
   return program;
 }
 
@@ -129,12 +136,12 @@ Ref<Program> Program::from_file(const std::string& path, Source settings) {
 }
 
 Ref<Program> Program::load(const std::string& path) {
-  return from_binaries(compile::read_archive(path), path);
+  return from_archive(compile::read_archive(path), path);
 }
 
 Ref<Program> Program::from_bytes(std::string_view saved) {
   const std::string name = "the saved program";
-  return from_binaries(compile::decode_archive(saved, name), name);
+  return from_archive(compile::decode_archive(saved, name), name);
 }
 
 const std::string& Program::name() const { return static_cast<const ProgramImpl&>(*this).name; }
@@ -143,6 +150,8 @@ const Source* Program::source() const {
   const auto& source = static_cast<const ProgramImpl&>(*this).source;
   return source ? &*source : nullptr;
 }
+
+std::optional<int> Program::warp_size() const { return static_cast<const ProgramImpl&>(*this).warp_size; }
 
 std::vector<std::string> Program::targets() {
   require_usable_process();
@@ -192,11 +201,11 @@ Buffer Program::symbol(const std::string& name, DType dtype, Context* context) {
 
 void Program::save(const std::string& path, const std::vector<std::string>& targets,
                    const Progress& progress) {
-  compile::write_archive(path, binaries_for(impl(*this), targets, progress));
+  compile::write_archive(path, archive_for(impl(*this), targets, progress));
 }
 
 std::string Program::to_bytes(const std::vector<std::string>& targets) {
-  return compile::encode_archive(binaries_for(impl(*this), targets, {}));
+  return compile::encode_archive(archive_for(impl(*this), targets, {}));
 }
 
 }  // namespace oro

@@ -68,9 +68,11 @@ struct ProgramImpl final : Program {
 
   std::string name;
   std::optional<Source> source;
+  std::optional<int> warp_size;
 
   std::mutex compiling;
   std::map<std::string, BinaryPtr> binaries;
+  std::atomic<bool> has_warned{false};
   std::mutex loading;
   std::vector<Ref<Module>> modules;
   std::vector<Ref<Module>> primary_modules;  ///< Never dropped, so that kernels may point into them.
