@@ -62,6 +62,8 @@ def standin_saw_no_misuse():
     """Every test also checks that the stand-in saw no use after free, wrong context or unknown call."""
     if LAYER in STANDINS:
         oro.backend()  # A test may begin by calling the driver itself.
+    if LAYER == "hip-standin":
+        standin().survive_faults()
     yield
     if LAYER == "cuda-standin":
         standin().clear_faults()

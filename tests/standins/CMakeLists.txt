@@ -43,4 +43,15 @@ endif()
 if(HIP_PREFIX)
   add_standin(hsa_standin hsa hsa-runtime64)
   target_include_directories(hsa_standin SYSTEM PRIVATE "${HIP_PREFIX}/include")
+
+  # The interpreter runs on the machine that builds it. Its floats round just where its source says so.
+  file(GLOB isa_sources CONFIGURE_DEPENDS hsa/isa/*.cpp)
+  add_library(amd_interpreter OBJECT ${isa_sources})
+  target_compile_features(amd_interpreter PRIVATE cxx_std_17)
+  target_compile_options(amd_interpreter PRIVATE -Wall -Wextra $<$<BOOL:${OROCHI_WERROR}>:-Werror>
+    -O2 -g0 -march=native -ffp-contract=off -fno-math-errno -fno-semantic-interposition
+    $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=cheap>)
+  target_include_directories(amd_interpreter SYSTEM PRIVATE "${HIP_PREFIX}/include")
+  set_target_properties(amd_interpreter PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(hsa_standin PRIVATE amd_interpreter ${CMAKE_DL_LIBS})
 endif()

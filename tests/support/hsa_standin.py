@@ -70,6 +70,9 @@ class HsaStandin:
         finally:
             self.release()
 
+    def survive_faults(self):
+        self.lib.hsa_standin_survive_faults(True)
+
     def violations(self):
         size = self.lib.hsa_standin_complaints(None, c_size_t(0)) + 1
         text = ctypes.create_string_buffer(size)

@@ -6,7 +6,7 @@ import pytest
 
 #: cpu, cuda-standin, hip-standin or gpu. tests/run.py sets it, with the variables that the layer needs.
 LAYER = os.environ.get("OROCHI_TEST_LAYER", "cpu")
-RUNS_KERNELS = LAYER in ("cpu", "gpu")
+RUNS_KERNELS = LAYER != "cuda-standin"
 STANDINS = ("cuda-standin", "hip-standin")
 #: The layers whose work can still be pending when the call that queued it returns.
 ASYNCHRONOUS = (*STANDINS, "gpu")

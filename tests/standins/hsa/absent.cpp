@@ -20,10 +20,9 @@ hsa_status_t unimplemented(const std::string& name) {
 // State is made at first use, and lasts as long as the process.
 NO_OP(hsa_init)
 NO_OP(hsa_shut_down)
-// All memory is the host's: coherent, reachable by every agent, and never really pinned.
+// All memory is the host's: coherent, and reachable by every agent.
 NO_OP(hsa_amd_agents_allow_access)
 NO_OP(hsa_amd_coherency_set_type)
-NO_OP(hsa_amd_memory_unlock)
 NO_OP(hsa_memory_register)
 NO_OP(hsa_memory_deregister)
 // Every completion is timed anyway.
@@ -32,7 +31,7 @@ NO_OP(hsa_amd_profiling_set_profiler_enabled)
 // Queues do not compete for anything.
 NO_OP(hsa_amd_queue_cu_set_mask)
 NO_OP(hsa_amd_queue_set_priority)
-// No code runs, so there is nothing to relocate.
+// A code object is relocated as it is loaded.
 NO_OP(hsa_executable_freeze)
 // HIP asks for the loader's table at start-up, and runs with it left empty.
 NO_OP(hsa_system_get_major_extension_table)

@@ -12,6 +12,8 @@ Agents::Agents() {
   for (int ordinal = -1; ordinal < gpus; ++ordinal) {
     Agent& agent = list.emplace_back();
     agent.ordinal = ordinal;
+    if (agent.is_gpu())
+      agent.memory_size = std::size_t{1 << 20} * number_from("HSA_STANDIN_MEMORY_MIB", 8192);
     const MemoryPool shared_memory{&agent, HSA_AMD_SEGMENT_GROUP, 0};
     const MemoryPool kernel_arguments{&agent, HSA_AMD_SEGMENT_GLOBAL,
                                       fine | HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT};
@@ -31,13 +33,15 @@ void answer_text(void* out, const std::string& text) { std::memcpy(out, text.c_s
 void describe_agent(const Agent& agent, int attribute, void* out) {
   using std::uint16_t, std::uint32_t, std::uint64_t;
   const int node = agent.ordinal + 1;
+  const std::string& partitions = the<Agents>().partitions;
   switch (attribute) {
     case HSA_AGENT_INFO_NAME:
       return answer_text(out, the<Agents>().architecture);
     case HSA_AMD_AGENT_INFO_PRODUCT_NAME:
       return answer_text(out, "Stand-in " + the<Agents>().architecture);
     case HSA_AMD_AGENT_INFO_UUID:
-      return answer_text(out, "GPU-" + std::to_string(1'000'000'000'000'000 + node));
+      return answer_text(
+          out, "GPU-" + std::to_string(1'000'000'000'000'000 + (partitions == "same-uuid" ? 1 : node)));
     case HSA_AGENT_INFO_DEVICE:
       return answer<hsa_device_type_t>(out, agent.is_gpu() ? HSA_DEVICE_TYPE_GPU : HSA_DEVICE_TYPE_CPU);
     case HSA_AGENT_INFO_PROFILE:
@@ -76,7 +80,7 @@ void describe_agent(const Agent& agent, int attribute, void* out) {
     case HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY:
       return answer<uint64_t>(out, 100'000'000);
     case HSA_AMD_AGENT_INFO_MEMORY_AVAIL:
-      return answer<uint64_t>(out, Agent::memory_size - agent.memory_used);
+      return answer<uint64_t>(out, agent.memory_size - agent.memory_used);
     case HSA_AMD_AGENT_INFO_MEMORY_PROPERTIES:
       return answer<uint64_t>(out, 0);
     case HSA_AMD_AGENT_INFO_HDP_FLUSH:
@@ -88,7 +92,7 @@ void describe_agent(const Agent& agent, int attribute, void* out) {
     case HSA_AMD_AGENT_INFO_DRIVER_NODE_ID:
       return answer<uint32_t>(out, node);
     case HSA_AMD_AGENT_INFO_BDFID:
-      return answer<uint32_t>(out, node << 8);
+      return answer<uint32_t>(out, partitions.empty() ? node << 8 : 1 << 8 | (agent.ordinal & 7));
     case HSA_AMD_AGENT_INFO_CHIP_ID:
     case HSA_AMD_AGENT_INFO_DOMAIN:
     case HSA_AMD_AGENT_INFO_ASIC_REVISION:
@@ -160,8 +164,8 @@ hsa_status_t hsa_amd_memory_pool_get_info(hsa_amd_memory_pool_t handle, hsa_amd_
       case HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS:
         return answer<std::uint32_t>(out, pool.flags);
       case HSA_AMD_MEMORY_POOL_INFO_SIZE:
-        return answer<std::size_t>(out,
-                                   pool.segment == HSA_AMD_SEGMENT_GROUP ? 64 << 10 : Agent::memory_size);
+        return answer<std::size_t>(
+            out, pool.segment == HSA_AMD_SEGMENT_GROUP ? 64 << 10 : pool.owner->memory_size);
       case HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_GRANULE:
       case HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_REC_GRANULE:
       case HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALIGNMENT:

@@ -16,19 +16,19 @@ struct MemoryPool {
 };
 
 struct Agent {
-  static constexpr std::size_t memory_size = std::size_t{8} << 30;
-
   bool is_gpu() const { return ordinal >= 0; }
   hsa_agent_t handle() const { return {as<std::uint64_t>(this)}; }
 
   int ordinal = -1;
   std::vector<MemoryPool> pools;
-  std::size_t memory_used = 0;
+  std::size_t memory_size = std::size_t{8} << 30, memory_used = 0;
 };
 
 struct Agents {
   Agents();
-  std::string architecture = text_from("HSA_STANDIN_ARCH", "gfx90a");
+  std::string architecture =
+      text_from("HSA_STANDIN_ARCH", text_from("OROCHI_TEST_AMD_ARCH", "gfx942").c_str());
+  std::string partitions = text_from("HSA_STANDIN_PARTITIONS", "");
   std::deque<Agent> list;  ///< The CPU first.
 };
 

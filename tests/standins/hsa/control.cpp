@@ -43,6 +43,10 @@ void hsa_standin_hold_kernels(int held) {
   });
 }
 
+void hsa_standin_survive_faults(int survives) {
+  with_lock([&] { the<UserKernels>().faults_only_complain = survives; });
+}
+
 size_t hsa_standin_complaints(char* text, size_t size) {
   return with_lock([&] { return write_lines(the<Runtime>().complaints, text, size); });
 }

@@ -1,8 +1,12 @@
 /* What a test can ask of the stand-in HSA library, which gives AMD's own HIP runtime (6.3) its devices.
  * Any thread may call these. Read at first use:
- *   HSA_STANDIN_ARCH     gfx90a (the default), gfx942 or gfx1100
- *   HSA_STANDIN_DEVICES  the number of GPUs (2). With one, new managed memory cannot be told from advice,
- *                        and inherits the attributes of freed memory at its address.
+ *   OROCHI_TEST_AMD_ARCH    gfx942 (the default) or gfx1100
+ *   HSA_STANDIN_ARCH        overrides that with any name, though only those two run kernels
+ *   HSA_STANDIN_DEVICES     the number of GPUs (2). With one, new managed memory cannot be told from advice,
+ *                           and inherits the attributes of freed memory at its address.
+ *   HSA_STANDIN_MEMORY_MIB  each GPU's memory (8192)
+ *   HSA_STANDIN_PARTITIONS  1: the GPUs are functions of one PCI device; same-uuid: their UUIDs clash too
+ *   HSA_STANDIN_TRACE       if set, each instruction goes to stderr when it is first reached
  */
 #pragma once
 
@@ -33,6 +37,10 @@ void hsa_standin_clear_launches(void);
  * streams may stop too. So that a deadlock fails a test instead of hanging it, a hold ends with a complaint
  * after 30 seconds. */
 void hsa_standin_hold_kernels(int held);
+
+/* A kernel's fault or unknown instruction is a complaint, and is then reported to HIP, which aborts. With
+ * this set the kernel just ends, so that a test can fail by itself. */
+void hsa_standin_survive_faults(int survives);
 
 /* A line for each request that the stand-in could not serve; they also go to stderr. Works as snprintf does.
  */

@@ -1,5 +1,5 @@
 // Signals, and the work that waits for them. Packets and transfers run inside whichever call makes them
-// ready, so nothing polls. Only HIP's signal handlers get a thread.
+// ready, so nothing polls. Only HIP's signal handlers and long kernels get a thread.
 #pragma once
 
 #include <hsa/amd_hsa_signal.h>

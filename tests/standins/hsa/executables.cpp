@@ -1,9 +1,11 @@
-// Loading code objects: their segments are laid out in memory, so that variables have their initial values.
+// Loading code objects: their segments are laid out in memory, and relocated.
 #include "executables.hpp"
 
 #include <elf.h>
 
 #include <algorithm>
+
+#include "reach.hpp"
 
 namespace hsa_standin {
 namespace {
@@ -26,6 +28,7 @@ struct CodeObjectReader {
 
 struct LoadedKernels {
   std::map<std::uint64_t, const Symbol*> by_address;
+  std::map<std::uint64_t, const Pages*> images;
 };
 
 std::unique_ptr<Pages> load_segments(const CodeObjectReader& file, const Elf64_Ehdr& header) {
@@ -42,10 +45,33 @@ std::unique_ptr<Pages> load_segments(const CodeObjectReader& file, const Elf64_E
   return image;
 }
 
+/// Pointers in a code object's data, to its functions and variables.
+void relocate(const CodeObjectReader& file, const std::vector<Elf64_Shdr>& sections, const Pages& image) {
+  constexpr std::uint32_t absolute64 = 3, relative64 = 13;
+  for (const Elf64_Shdr& section : sections) {
+    if (section.sh_type != SHT_RELA || !(section.sh_flags & SHF_ALLOC)) continue;
+    for (const auto& entry :
+         file.table<Elf64_Rela>(section.sh_offset, section.sh_size / sizeof(Elf64_Rela))) {
+      const std::uint32_t type = ELF64_R_TYPE(entry.r_info);
+      const std::size_t place =
+          sections.at(section.sh_link).sh_offset + ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym);
+      const Elf64_Sym symbol = file.table<Elf64_Sym>(place, 1).front();
+      const bool is_known = type == relative64 || (type == absolute64 && symbol.st_shndx != SHN_UNDEF);
+      if (!is_known) complain("relocation " + std::to_string(type) + " of an undefined or unknown kind");
+      require(is_known && entry.r_offset + 8 <= image.size(), HSA_STATUS_ERROR_INVALID_CODE_OBJECT);
+      answer<char*>(image.data() + entry.r_offset, image.data() + symbol.st_value + entry.r_addend);
+    }
+  }
+}
+
 void load(Executable& executable, const CodeObjectReader& file) {
   const Elf64_Ehdr header = file.table<Elf64_Ehdr>(0, 1).front();
-  const auto base = as<std::uint64_t>(executable.images.emplace_back(load_segments(file, header))->data());
+  const Pages& image = *executable.images.emplace_back(load_segments(file, header));
+  const auto base = as<std::uint64_t>(image.data());
   const auto sections = file.table<Elf64_Shdr>(header.e_shoff, header.e_shnum);
+  relocate(file, sections, image);
+  the<LoadedKernels>().images[base] = &image;
+  const auto code = std::make_shared<isa::Code>(the<Agents>().architecture, image.data(), image.size());
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type != SHT_DYNSYM) continue;
     for (const Elf64_Sym& entry :
@@ -55,7 +81,7 @@ void load(Executable& executable, const CodeObjectReader& file) {
       const bool writable =
           entry.st_shndx < sections.size() && (sections[entry.st_shndx].sh_flags & SHF_WRITE);
       const Symbol& symbol =
-          executable.symbols[name] = {name, base + entry.st_value, entry.st_size, !writable};
+          executable.symbols[name] = {name, base + entry.st_value, entry.st_size, !writable, code};
       if (symbol.is_kernel()) the<LoadedKernels>().by_address[symbol.address] = &symbol;
     }
   }
@@ -81,7 +107,7 @@ void describe_symbol(const Symbol& symbol, hsa_executable_symbol_info_t attribut
     case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT:
       return answer<std::uint64_t>(out, symbol.address);
     case HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK:
-      return answer<bool>(out, false);
+      return answer<bool>(out, symbol.descriptor().has_dynamic_stack());
     default:
       refuse_attribute("symbol", attribute);
   }
@@ -92,6 +118,11 @@ void describe_symbol(const Symbol& symbol, hsa_executable_symbol_info_t attribut
 const Symbol* kernel_at(std::uint64_t address) {
   const auto& kernels = the<LoadedKernels>().by_address;
   return kernels.count(address) ? kernels.at(address) : nullptr;
+}
+
+MaybeRegion loaded_region(std::uint64_t address) {
+  const auto* image = last_at_or_before(the<LoadedKernels>().images, address);
+  return image ? region_if_it_holds(address, image->second->data(), image->second->size()) : std::nullopt;
 }
 
 }  // namespace hsa_standin
@@ -120,6 +151,8 @@ hsa_status_t hsa_executable_destroy(hsa_executable_t executable) {
   return serve([&] {
     for (const auto& entry : executable_of(executable).symbols)
       the<LoadedKernels>().by_address.erase(entry.second.address);
+    for (const auto& image : executable_of(executable).images)
+      the<LoadedKernels>().images.erase(as<std::uint64_t>(image->data()));
     the<Registry<Executable>>().remove(executable.handle);
   });
 }

@@ -2,14 +2,10 @@
 #pragma once
 
 #include "../common/pages.hpp"
+#include "isa/grid.hpp"
 #include "runtime.hpp"
 
 namespace hsa_standin {
-
-/// The start of what a kernel's ".kd" symbol points to.
-struct KernelDescriptor {
-  std::uint32_t group_segment_size, private_segment_size, argument_size;
-};
 
 struct Symbol {
   static constexpr std::size_t suffix_size = 3;
@@ -17,12 +13,13 @@ struct Symbol {
     return name.size() > suffix_size && name.substr(name.size() - suffix_size) == ".kd";
   }
   std::string kernel_name() const { return name.substr(0, name.size() - suffix_size); }
-  const KernelDescriptor& descriptor() const { return *as<const KernelDescriptor*>(address); }
+  const isa::KernelDescriptor& descriptor() const { return *as<const isa::KernelDescriptor*>(address); }
 
   std::string name;
   std::uint64_t address;
   std::uint64_t size;
   bool is_constant;
+  std::shared_ptr<isa::Code> code;
 };
 
 struct Executable {

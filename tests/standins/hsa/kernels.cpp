@@ -1,101 +1,14 @@
-// The argument blocks are those of the kernel source inside libamdhip64 6.3; other versions differ.
 #include "kernels.hpp"
 
-#include <algorithm>
-
 #include "executables.hpp"
-#include "memory.hpp"
+#include "reach.hpp"
 
 namespace hsa_standin {
 namespace {
 
 constexpr std::uint64_t longest_hold_nanoseconds = 30'000'000'000;
-
-struct CopyArguments {
-  const char* from;
-  char* to;
-  std::uint64_t size;
-};
-
-struct RectangleCopyArguments {
-  struct alignas(32) Layout {  // In elements.
-    std::uint64_t row(std::uint64_t y, std::uint64_t z) const { return origin + y * pitch + z * slice; }
-    std::uint64_t pitch, slice, origin;
-  };
-  const char* from;
-  char* to;
-  Layout from_layout, to_layout;
-  std::uint64_t width, height, depth, element_size;
-};
-
-struct FillArguments {
-  char* start;
-  const char* pattern;
-  std::uint32_t pattern_elements, element_size;
-  char* end;
-};
-
-struct RectangleFillArguments {
-  char* start_by_width[4];  ///< For elements of 1, 2, 4 and 8 bytes; all but one are null.
-  const char* pattern;
-  std::uint32_t pattern_elements;
-  std::uint64_t origin, width, height, pitch;  ///< In elements.
-};
-
-template <class Arguments>
-Arguments arguments_of(const hsa_kernel_dispatch_packet_t& packet) {
-  Arguments arguments;
-  std::memcpy(&arguments, packet.kernarg_address, sizeof arguments);
-  return arguments;
-}
-
-void fill_bytes(char* start, std::size_t size, const char* pattern, std::size_t pattern_size) {
-  if (!is_mapped(start, size)) return complain("a fill touches freed memory");
-  std::memcpy(start, pattern, std::min(size, pattern_size));
-  for (std::size_t done = pattern_size; done < size; done *= 2)
-    std::memcpy(start + done, start, std::min(done, size - done));
-}
-
-void copy_rectangle(const RectangleCopyArguments& copy, std::uint64_t unit) {
-  for (std::uint64_t z = 0; z < copy.depth; ++z) {
-    for (std::uint64_t y = 0; y < copy.height; ++y) {
-      copy_bytes(copy.to + unit * copy.to_layout.row(y, z), copy.from + unit * copy.from_layout.row(y, z),
-                 unit * copy.width);
-    }
-  }
-}
-
-void fill_rectangle(const RectangleFillArguments& fill) {
-  int widest = 3;
-  while (widest > 0 && !fill.start_by_width[widest]) --widest;
-  const std::uint64_t unit = 1 << widest;
-  for (std::uint64_t y = 0; y < fill.height; ++y) {
-    fill_bytes(fill.start_by_width[widest] + unit * (fill.origin + y * fill.pitch), unit * fill.width,
-               fill.pattern, unit * fill.pattern_elements);
-  }
-}
-
-void run_internal_kernel(const std::string& name, const hsa_kernel_dispatch_packet_t& packet) {
-  if (name == "__amd_rocclr_copyBuffer") {
-    const auto copy = arguments_of<CopyArguments>(packet);
-    copy_bytes(copy.to, copy.from, copy.size);
-  } else if (name == "__amd_rocclr_copyBufferRect") {
-    copy_rectangle(arguments_of<RectangleCopyArguments>(packet), 1);
-  } else if (name == "__amd_rocclr_copyBufferRectAligned") {
-    const auto copy = arguments_of<RectangleCopyArguments>(packet);
-    copy_rectangle(copy, copy.element_size);
-  } else if (name == "__amd_rocclr_fillBufferAligned") {
-    const auto fill = arguments_of<FillArguments>(packet);
-    fill_bytes(fill.start, fill.end - fill.start, fill.pattern,
-               std::size_t{fill.pattern_elements} * fill.element_size);
-  } else if (name == "__amd_rocclr_fillBufferAligned2D") {
-    fill_rectangle(arguments_of<RectangleFillArguments>(packet));
-  } else if (name == "__amd_rocclr_initHeap" || name == "__amd_rocclr_gwsInit") {
-    // These prepare the device heap and the grid barrier, which only a running kernel would use.
-  } else {
-    complain("kernel " + name + " is not implemented");
-  }
-}
+/// About a millisecond, for which every other call waits.
+constexpr std::int64_t instructions_in_a_slice = 10'000;
 
 bool is_held(UserKernels& kernels) {
   if (kernels.held_since && now() - *kernels.held_since > longest_hold_nanoseconds) {
@@ -105,28 +18,67 @@ bool is_held(UserKernels& kernels) {
   return kernels.held_since.has_value();
 }
 
+bool is_hips_own(const Symbol* kernel) { return kernel && kernel->name.rfind("__amd_rocclr_", 0) == 0; }
+
+void note_launch(const Symbol& kernel, const hsa_kernel_dispatch_packet_t& packet, const Agent& agent) {
+  UserKernels& kernels = the<UserKernels>();
+  const auto* arguments = static_cast<const char*>(packet.kernarg_address);
+  if (kernels.newest.size() == UserKernels::capacity) kernels.newest.pop_front();
+  kernels.newest.push_back({kernel.kernel_name(),
+                            packet,
+                            agent.ordinal,
+                            {arguments, arguments + kernel.descriptor().argument_size}});
+  ++kernels.total;
+}
+
+std::unique_ptr<RunningKernel> start(const Symbol& kernel, const hsa_kernel_dispatch_packet_t& packet,
+                                     const Queue& queue) {
+  const isa::Dispatch dispatch{&kernel.descriptor(),
+                               {packet.grid_size_x, packet.grid_size_y, packet.grid_size_z},
+                               {packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z},
+                               packet.group_segment_size,
+                               packet.private_segment_size,
+                               as<std::uint64_t>(&packet),
+                               as<std::uint64_t>(&queue.shared),
+                               as<std::uint64_t>(packet.kernarg_address),
+                               queue.shared.read_dispatch_id};
+  const auto find_region = [agent = queue.agent](std::uint64_t address) {
+    return region_at(address, *agent);
+  };
+  return std::make_unique<RunningKernel>(RunningKernel{kernel.code, {dispatch, *kernel.code, find_region}});
+}
+
+/// As AMD's library does, it tells the queue's owner, and HIP 6 then ends the process.
+void report(const isa::Fault& fault, const Symbol& kernel, Queue& queue) {
+  complain("kernel " + kernel.kernel_name() + ": " + fault.what);
+  if (the<UserKernels>().faults_only_complain || !queue.on_error) return;
+  const auto status = fault.kind == isa::Fault::trap ? HSA_STATUS_ERROR_EXCEPTION
+                      : fault.kind == isa::Fault::memory
+                          ? hsa_status_t(HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION)
+                          : hsa_status_t(HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION);
+  queue.on_error(status, &queue.shared.hsa_queue, queue.error_data);
+}
+
 }  // namespace
 
-bool dispatch_kernel(const hsa_kernel_dispatch_packet_t& packet, const Agent& agent) {
+bool run_kernel(Queue& queue, const hsa_kernel_dispatch_packet_t& packet) {
   const Symbol* kernel = kernel_at(packet.kernel_object);
-  if (kernel && kernel->kernel_name().rfind("__amd_rocclr_", 0) == 0) {
-    run_internal_kernel(kernel->kernel_name(), packet);
-    return true;
-  }
-  UserKernels& kernels = the<UserKernels>();
-  if (is_held(kernels)) return false;
-  if (!kernel) {
+  if (!queue.running && !is_hips_own(kernel) && is_held(the<UserKernels>())) return false;
+  if (!kernel || (queue.running && queue.running->code != kernel->code)) {
     complain("a kernel was reached after its module had been unloaded");
     return true;
   }
-  const auto* arguments = static_cast<const char*>(packet.kernarg_address);
-  if (kernels.newest.size() == UserKernels::capacity) kernels.newest.pop_front();
-  kernels.newest.push_back({kernel->kernel_name(),
-                            packet,
-                            agent.ordinal,
-                            {arguments, arguments + kernel->descriptor().argument_size}});
-  ++kernels.total;
-  return true;
+  if (!queue.running) {
+    if (!is_hips_own(kernel)) note_launch(*kernel, packet, *queue.agent);
+    queue.running = start(*kernel, packet, queue);
+  }
+  try {
+    queue.running->progress = queue.running->grid.run(instructions_in_a_slice);
+    return queue.running->progress == isa::Grid::Progress::done;
+  } catch (const isa::Fault& fault) {
+    report(fault, *kernel, queue);
+    return true;
+  }
 }
 
 }  // namespace hsa_standin

@@ -1,9 +1,9 @@
-// What happens to a kernel: HIP's own are carried out natively, and the user's are recorded.
+// What happens to a dispatch: it is interpreted, and noted if the kernel is the user's.
 #pragma once
 
 #include <optional>
 
-#include "agents.hpp"
+#include "queues.hpp"
 
 namespace hsa_standin {
 
@@ -19,9 +19,10 @@ struct UserKernels {
   std::deque<LaunchRecord> newest;
   std::uint64_t total = 0;
   std::optional<std::uint64_t> held_since;
+  bool faults_only_complain = false;
 };
 
-/// False if the kernel is held.
-bool dispatch_kernel(const hsa_kernel_dispatch_packet_t& packet, const Agent& agent);
+/// Starts the kernel at the head of the queue, unless it is held, and runs one slice of it. True at its end.
+bool run_kernel(Queue& queue, const hsa_kernel_dispatch_packet_t& packet);
 
 }  // namespace hsa_standin

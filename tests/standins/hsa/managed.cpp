@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include "../common/pages.hpp"
 #include "engine.hpp"
+#include "reach.hpp"
 
 using namespace hsa_standin;
 
@@ -66,6 +68,16 @@ void hsa_standin::forget_managed_range(void* address, std::size_t size) {
   };
   if (is_blank(end)) runs.erase(end);
   if (is_blank(std::prev(first))) runs.erase(first);
+}
+
+// HIP unmaps managed memory without a word, so the system is asked too.
+MaybeRegion hsa_standin::managed_region(std::uint64_t address) {
+  const Runs& runs = the<ManagedPages>().runs;
+  const auto next = runs.upper_bound(address), run = std::prev(next);
+  if (next == runs.end() || run->second.access.empty()) return std::nullopt;
+  if (is_mapped(as<void*>(run->first), next->first - run->first)) return isa::Region{run->first, next->first};
+  const std::uint64_t page = address - address % page_size;
+  return is_mapped(as<void*>(page), page_size) ? MaybeRegion({page, page + page_size}) : std::nullopt;
 }
 
 hsa_status_t hsa_amd_svm_attributes_set(void* address, size_t size, hsa_amd_svm_attribute_pair_t* list,

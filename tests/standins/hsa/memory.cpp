@@ -1,17 +1,22 @@
 // Allocating memory, describing it, and sharing it with another process.
 #include "memory.hpp"
 
+#include <algorithm>
+
 #include "managed.hpp"
+#include "reach.hpp"
 
 namespace hsa_standin {
 namespace {
 
+/// The sizes of the ranges of host memory that have been pinned. They may overlap.
+struct LockedMemory {
+  std::multimap<const void*, std::size_t> sizes;
+};
+
 const Allocation* allocation_at(const void* address) {
-  const auto& by_base = the<Allocations>().by_base;
-  const auto next = by_base.upper_bound(static_cast<const char*>(address));
-  if (next == by_base.begin()) return nullptr;
-  const auto& [base, allocation] = *std::prev(next);
-  return address < base + allocation.pages->size() ? &allocation : nullptr;
+  const auto* entry = last_at_or_before(the<Allocations>().by_base, static_cast<const char*>(address));
+  return entry && address < entry->first + entry->second.pages->size() ? &entry->second : nullptr;
 }
 
 void* add_allocation(Allocation allocation) {
@@ -31,8 +36,23 @@ void remove_allocation(void* base) {
 }  // namespace
 
 Charge::Charge(Agent& agent, std::size_t size) : agent_(agent), size_(size) {
-  require(size <= Agent::memory_size - agent.memory_used, HSA_STATUS_ERROR_OUT_OF_RESOURCES);
+  require(size <= agent.memory_size - agent.memory_used, HSA_STATUS_ERROR_OUT_OF_RESOURCES);
   agent.memory_used += size;
+}
+
+MaybeRegion allocated_region(std::uint64_t address) {
+  const Allocation* found = allocation_at(as<const void*>(address));
+  return found ? region_if_it_holds(address, found->pages->data(), found->pages->size()) : std::nullopt;
+}
+
+MaybeRegion locked_region(std::uint64_t address) {
+  const auto& sizes = the<LockedMemory>().sizes;
+  for (auto range = std::make_reverse_iterator(sizes.upper_bound(as<void*>(address))); range != sizes.rend();
+       ++range) {
+    const MaybeRegion region = region_if_it_holds(address, range->first, range->second);
+    if (region && is_mapped(range->first, range->second)) return region;
+  }
+  return std::nullopt;
 }
 
 void copy_bytes(void* to, const void* from, std::size_t size) {
@@ -61,7 +81,18 @@ hsa_status_t hsa_amd_memory_lock_to_pool(void* host, size_t size, hsa_agent_t*, 
                                          uint32_t, void** out) {
   return serve([&] {
     require(is_mapped(host, size), HSA_STATUS_ERROR);
+    the<LockedMemory>().sizes.emplace(host, size);
     *out = host;
+  });
+}
+
+hsa_status_t hsa_amd_memory_unlock(void* host) {
+  return serve([&] {
+    // Which of several ranges with this start is meant cannot be told, so the longest stays.
+    auto& sizes = the<LockedMemory>().sizes;
+    const auto [first, end] = sizes.equal_range(host);
+    require(first != end);
+    sizes.erase(std::min_element(first, end));
   });
 }
 

@@ -4,10 +4,12 @@
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 
+#include <atomic>
 #include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "../common/basics.hpp"
@@ -16,9 +18,30 @@ namespace hsa_standin {
 
 using namespace standin;
 
+/// A thread that holds it nearly all the time can let the others in.
+class PoliteMutex {
+ public:
+  void lock() {
+    ++waiting_;
+    mutex_.lock();
+    --waiting_;
+  }
+  void unlock() { mutex_.unlock(); }
+  void give_way() {
+    if (waiting_ == 0) return;
+    unlock();
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+    lock();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::atomic<int> waiting_{0};
+};
+
 struct Runtime {
   Runtime();
-  std::mutex mutex;
+  PoliteMutex mutex;
   bool forked = false;
   std::vector<std::string> complaints;
 };
@@ -61,6 +84,13 @@ template <class T, class Value>
 void answer(void* out, const Value& value) {
   const T typed = static_cast<T>(value);
   std::memcpy(out, &typed, sizeof typed);
+}
+
+/// The entry with the greatest key that is not above `key`, or null.
+template <class Map>
+const typename Map::value_type* last_at_or_before(const Map& map, const typename Map::key_type& key) {
+  const auto next = map.upper_bound(key);
+  return next == map.begin() ? nullptr : &*std::prev(next);
 }
 
 /// The live objects of one type. An object's handle is its address.

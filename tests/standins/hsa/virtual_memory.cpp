@@ -1,5 +1,7 @@
-// Reserved addresses, physical memory, and mappings of one to the other. Access is noted but not enforced.
+// Reserved addresses, physical memory, and mappings of one to the other. Only kernels are held to their
+// access.
 #include "memory.hpp"
+#include "reach.hpp"
 
 using namespace hsa_standin;
 
@@ -52,6 +54,15 @@ std::vector<char*> mappings_of(void* address, std::size_t size) {
 }
 
 }  // namespace
+
+MaybeRegion hsa_standin::mapped_region(std::uint64_t address, const Agent& agent) {
+  const auto* entry = last_at_or_before(the<VirtualMemory>().mappings, as<char*>(address));
+  if (!entry) return std::nullopt;
+  const auto& [start, mapping] = *entry;
+  const auto access = mapping.access.find(agent.handle().handle);
+  if (access == mapping.access.end() || access->second == HSA_ACCESS_PERMISSION_NONE) return std::nullopt;
+  return region_if_it_holds(address, start, mapping.size, access->second != HSA_ACCESS_PERMISSION_RO);
+}
 
 hsa_status_t hsa_amd_vmem_address_reserve(void** out, size_t size, uint64_t, uint64_t) {
   return serve([&] {
