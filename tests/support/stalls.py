@@ -35,7 +35,7 @@ def _stall(stream):
         return standin().release_all
     if LAYER == "hip-standin":
         standin().hold()
-        _spin()[1, 1, stream](None)
+        PROGRAM.kernel("nothing")[1, 1, stream]()
         return standin().release
     if LAYER == "gpu":
         flag = oro.zeros(1, np.int32, kind="pinned", context=stream.context)
