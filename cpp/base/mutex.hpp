@@ -15,8 +15,12 @@ namespace oro::base {
 #define OROCHI_RANKS(X)                                                                           \
   X(program_modules)  /* A program's loaded modules. */                                           \
   X(program_binaries) /* A program's compiled images. */                                          \
+  X(program_turns)    /* Which threads are compiling or loading a program. */                     \
+  X(kernel_functions) /* One kernel's function in each context. */                                \
   X(backend_slot)     /* Opening one back end or compiler. */                                     \
+  X(compiler_choice)  /* Looking for a second release of a compiler. */                           \
   X(compiler_library) /* Loading a vendor's compiler. */                                          \
+  X(compile_workers)  /* The idle processes of one compiler. */                                   \
   X(module)           /* A module's functions. */                                                 \
   X(virtual_memory)   /* The mappings of one reservation. */                                      \
   X(usage)            /* Which streams have work on one piece of memory. */                       \

@@ -36,7 +36,8 @@ std::map<std::string, std::string> to_map(py::handle mapping, const char* what, 
   if (mapping.is_none()) return {};
   if (!py::hasattr(mapping, "items")) refuse_type(std::string("a dict for ") + what, mapping);
   std::map<std::string, std::string> map;
-  for (const auto& [name, value] : py::dict(py::reinterpret_borrow<py::object>(mapping)))
+  // A copy, since converting a value runs the caller's code, which may change the mapping.
+  for (const auto& [name, value] : py::dict(py::type::of(py::dict())(mapping)))
     map[to_text(name, what)] = convert(value);
   return map;
 }
@@ -103,14 +104,17 @@ py::tuple state_of(Program& program) {
 }
 
 Ref<Program> restore(const py::tuple& state) {
-  if (state.size() == 1) return Program::from_bytes(to_text(state[0], "a saved program"));
+  if (state.size() == 1) {
+    const std::string saved = to_text(state[0], "a saved program");
+    return unlocked([&] { return Program::from_bytes(saved); });
+  }
   // Later settings go by name, and the first release's pickles have none.
   const py::dict settings = state.size() > 7 ? py::dict(state[7]) : py::dict();
   Source source =
       to_settings(state[2], state[3], state[4], state[5], state[6], settings.attr("get")("warp_size"));
   source.text = to_text(state[0], "source");
   source.name = to_text(state[1], "name");
-  return Program::create(std::move(source));
+  return unlocked([&] { return Program::create(std::move(source)); });
 }
 
 void bind_program(py::module_& module) {

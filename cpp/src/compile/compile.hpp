@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "compiler.hpp"
@@ -25,6 +26,9 @@ struct VariableEntry {
   std::uint64_t size = 0;
 };
 
+/// The positions of the entries that may answer to a name, by its last part.
+using NameIndex = std::unordered_map<std::string, std::vector<std::size_t>>;
+
 /// A program compiled for one target.
 struct Binary {
   std::string target;
@@ -32,6 +36,8 @@ struct Binary {
   std::string log;  ///< The compiler's warnings.
   std::vector<KernelEntry> kernels;
   std::vector<VariableEntry> variables;
+  NameIndex kernel_index = {};
+  NameIndex variable_index = {};
 };
 
 /// What a saved program or a cache entry holds.
@@ -48,6 +54,9 @@ Source gather(Source source);
 /// Compiles a gathered source, or takes the result from the disk cache. Throws CompileError, or
 /// UnsupportedError for a target that the compiler refuses.
 Binary build(const Source& source, backends::Compiler& compiler, const std::string& target);
+
+/// After this, finding a name takes no longer among many than among few.
+void index_names(Binary& binary);
 
 /// These throw std::invalid_argument, listing the choices, unless `name` picks exactly one.
 const KernelEntry& find_kernel(const Binary& binary, const std::string& name);

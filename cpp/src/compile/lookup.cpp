@@ -58,44 +58,98 @@ std::string label(const KernelEntry& kernel) {
 
 std::string label(const VariableEntry& variable) { return variable.name; }
 
+/// "ns::k<a::b, 2>" gives "k<a::b,2>".
+std::string unqualified(const std::string& name) {
+  const std::string whole = squeezed(name);
+  const std::size_t colons = whole.rfind("::", whole.find('<'));
+  return colons == std::string::npos ? whole : whole.substr(colons + 2);
+}
+
+void add_key(NameIndex& index, const std::string& key, std::size_t position) {
+  std::vector<std::size_t>& positions = index[key];
+  if (positions.empty() || positions.back() != position) positions.push_back(position);
+}
+
+void add_name(NameIndex& index, const std::string& name, std::size_t position) {
+  const std::string key = unqualified(name);
+  add_key(index, key, position);
+  add_key(index, key.substr(0, key.find('<')), position);
+}
+
+/// The entries that fit best, or all of them for as long as none fits.
 template <class Entry>
-const Entry& pick(const std::vector<Entry>& entries, const std::string& name, const std::string& what,
-                  const std::string& advice) {
+struct Contest {
+  void enter(const Entry& entry) {
+    const Fit fit = entry.symbol == name ? Fit::symbol : fit_of(asked, entry);
+    if (fit > best) leaders.clear();
+    best = std::max(best, fit);
+    if (fit == best) leaders.push_back(&entry);
+  }
+
+  std::string labels() const {
+    constexpr std::size_t most = 50;
+    std::vector<std::string> all;
+    for (std::size_t i = 0; i < std::min(leaders.size(), most); ++i) all.push_back(label(*leaders[i]));
+    if (leaders.size() > most) all.push_back("and " + std::to_string(leaders.size() - most) + " more");
+    return all.empty() ? "none" : joined(all, "; ");
+  }
+
+  const std::string& name;
   const Declaration asked = split_declaration(name);
   Fit best = Fit::none;
-  std::vector<const Entry*> fitting;  // Every entry, for as long as none fits.
-  for (const Entry& entry : entries) {
-    const Fit fit = entry.symbol == name ? Fit::symbol : fit_of(asked, entry);
-    if (fit > best) fitting.clear();
-    best = std::max(best, fit);
-    if (fit == best) fitting.push_back(&entry);
-  }
-  if (best != Fit::none && fitting.size() == 1) return *fitting.front();
+  std::vector<const Entry*> leaders = {};
+};
 
-  std::vector<std::string> labels;
-  labels.reserve(fitting.size());
-  for (const Entry* entry : fitting) labels.push_back(label(*entry));
-  if (best != Fit::none) {
-    throw std::invalid_argument("the " + what + " name '" + name +
-                                "' is ambiguous; ask for one of: " + joined(labels, "; "));
+template <class Entry, class Advice>
+const Entry& pick(const std::vector<Entry>& entries, const NameIndex& index, const std::string& name,
+                  const std::string& what, const Advice& advice) {
+  Contest<Entry> contest{name};
+  if (const auto likely = index.find(unqualified(contest.asked.name)); likely != index.end()) {
+    for (const std::size_t position : likely->second) contest.enter(entries[position]);
   }
-  throw std::invalid_argument("the program has no " + what + " '" + name + "'; it has " +
-                              (labels.empty() ? "none" : joined(labels, "; ")) + ". " + advice);
+  if (contest.best == Fit::none) {
+    contest.leaders.clear();
+    for (const Entry& entry : entries) contest.enter(entry);
+  }
+  if (contest.best == Fit::none) {
+    throw std::invalid_argument("the program has no " + what + " '" + name + "'; it has " + contest.labels() +
+                                ". " + advice());
+  }
+  if (contest.leaders.size() > 1) {
+    throw std::invalid_argument("the " + what + " name '" + name +
+                                "' is ambiguous; ask for one of: " + contest.labels());
+  }
+  return *contest.leaders.front();
 }
 
 }  // namespace
 
+void index_names(Binary& binary) {
+  for (std::size_t i = 0; i < binary.kernels.size(); ++i) {
+    add_key(binary.kernel_index, binary.kernels[i].symbol, i);
+    add_name(binary.kernel_index, binary.kernels[i].name, i);
+    for (const std::string& alias : binary.kernels[i].aliases) add_name(binary.kernel_index, alias, i);
+  }
+  for (std::size_t i = 0; i < binary.variables.size(); ++i) {
+    add_key(binary.variable_index, binary.variables[i].symbol, i);
+    add_name(binary.variable_index, binary.variables[i].name, i);
+  }
+}
+
 const KernelEntry& find_kernel(const Binary& binary, const std::string& name) {
-  const std::string example = name.find('<') == std::string::npos ? name + "<float>" : name;
-  std::string advice =
-      "A template kernel must be named when the program is made, as in instantiate=[\"" + example + "\"].";
-  if (const std::size_t note = binary.log.find(left_out_note); note != std::string::npos)
-    advice += "\n" + binary.log.substr(note);
-  return pick(binary.kernels, name, "kernel", advice);
+  return pick(binary.kernels, binary.kernel_index, name, "kernel", [&] {
+    const std::string example = name.find('<') == std::string::npos ? name + "<float>" : name;
+    std::string advice =
+        "A template kernel must be named when the program is made, as in instantiate=[\"" + example + "\"].";
+    if (const std::size_t note = binary.log.find(left_out_note); note != std::string::npos)
+      advice += "\n" + binary.log.substr(note);
+    return advice;
+  });
 }
 
 const VariableEntry& find_variable(const Binary& binary, const std::string& name) {
-  return pick(binary.variables, name, "variable", "A compiler may drop a variable that is static or const.");
+  return pick(binary.variables, binary.variable_index, name, "variable",
+              [] { return "A compiler may drop a variable that is static or const."; });
 }
 
 bool runs_on(const std::string& target, const std::string& arch) {

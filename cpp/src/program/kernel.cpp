@@ -14,13 +14,28 @@ void with_function(Kernel& kernel, Context* context, Call&& call) {
 
 }  // namespace
 
-BoundFunction KernelImpl::load(ContextImpl& context) {
+BoundFunction KernelImpl::find_or_bind(ContextImpl& context) {
+  require_usable_process();
+  {
+    const std::lock_guard lock(mutex_);
+    for (const BoundFunction& bound : functions_) {
+      if (bound.keep->context.is(context)) return bound;
+    }
+  }
   const Blocking blocking;
   const Scope scope(context);
-  auto module = program->module(context);
-  Function& function = module->function(context, name);
-  if (context.ownership == Ownership::primary) recent.store(&function, std::memory_order_release);
-  return {&function, std::move(module)};
+  const Ref<Module> module = program->module(context);
+  BoundFunction made{&module->function(context, name), module};
+  drop_those_of_lost_contexts(functions_, mutex_, [](const BoundFunction& bound) { return &*bound.keep; });
+  const std::lock_guard lock(mutex_);
+  functions_.push_back(made);
+  return made;
+}
+
+BoundFunction KernelImpl::load(ContextImpl& context) {
+  BoundFunction bound = find_or_bind(context);
+  if (context.ownership == Ownership::primary) recent.store(bound.function, std::memory_order_release);
+  return bound;
 }
 
 Program& Kernel::program() const { return *static_cast<const KernelImpl&>(*this).program; }
@@ -28,6 +43,7 @@ const std::string& Kernel::name() const { return static_cast<const KernelImpl&>(
 
 const std::vector<Parameter>& Kernel::parameters() {
   KernelImpl& self = impl(*this);
+  const Blocking blocking;
   const BinaryPtr binary = self.program->binary_with_kernel(self.name, self.described_for);
   return compile::find_kernel(*binary, self.name).parameters;
 }

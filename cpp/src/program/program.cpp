@@ -3,11 +3,18 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/strings.hpp"
+#include "base/undo.hpp"
 #include "compile/portability.hpp"
 #include "memory/allocation.hpp"
 
 namespace oro {
 namespace {
+
+BinaryPtr published(compile::Binary binary) {
+  compile::index_names(binary);
+  return std::make_shared<compile::Binary>(std::move(binary));
+}
 
 Ref<Program> from_archive(compile::Archive archive, std::string name) {
   Ref<ProgramImpl> program = new ProgramImpl;
@@ -15,13 +22,14 @@ Ref<Program> from_archive(compile::Archive archive, std::string name) {
   program->warp_size = archive.warp_size;
   for (auto& binary : archive.binaries) {
     const std::string target = binary.target;
-    program->binaries[target] = std::make_shared<compile::Binary>(std::move(binary));
+    program->binaries[target] = published(std::move(binary));
   }
   return program;
 }
 
-compile::Archive archive_for(ProgramImpl& program, std::vector<std::string> targets,
-                             const Program::Progress& progress) {
+/// Compiles what is missing. `progress` is called with the host's lock, if the caller has it.
+std::vector<BinaryPtr> binaries_for(ProgramImpl& program, std::vector<std::string> targets,
+                                    const Program::Progress& progress) {
   if (targets.empty())
     targets = program.source ? std::vector{working_device().description.arch} : program.targets();
   std::vector<std::string> distinct;
@@ -30,14 +38,19 @@ compile::Archive archive_for(ProgramImpl& program, std::vector<std::string> targ
     if (program.source) compiler_for(target);
     if (std::find(distinct.begin(), distinct.end(), target) == distinct.end()) distinct.push_back(target);
   }
-  std::vector<compile::Binary> binaries;
+  std::vector<BinaryPtr> binaries;
   for (std::size_t done = 0; done < distinct.size(); ++done) {
     if (progress) progress(distinct[done], done, distinct.size());
     const BinaryPtr binary = program.binary(distinct[done]);
-    const auto same = [&](const compile::Binary& other) { return other.target == binary->target; };
-    if (std::none_of(binaries.begin(), binaries.end(), same)) binaries.push_back(*binary);
+    if (std::find(binaries.begin(), binaries.end(), binary) == binaries.end()) binaries.push_back(binary);
   }
-  return {std::move(binaries), program.warp_size};
+  return binaries;
+}
+
+compile::Archive archive_of(const Program& program, const std::vector<BinaryPtr>& binaries) {
+  compile::Archive archive{{}, program.warp_size()};
+  for (const BinaryPtr& binary : binaries) archive.binaries.push_back(*binary);
+  return archive;
 }
 
 /// A variable's memory is the module's, and every launch of the module's kernels may touch it.
@@ -51,33 +64,51 @@ struct Variable final : Allocation {
 
 BinaryPtr ProgramImpl::binary(const std::string& target) {
   require_usable_process();
+  return source ? compiled_binary(target) : saved_binary(target);
+}
+
+BinaryPtr ProgramImpl::binary(const DeviceImpl& device) { return binary(device.description.arch); }
+
+BinaryPtr ProgramImpl::compiled_binary(const std::string& target) {
+  const auto known = [&] {
+    const std::lock_guard lock(binaries_mutex);
+    const auto found = binaries.find(target);
+    return found == binaries.end() ? nullptr : found->second;
+  };
+  if (BinaryPtr binary = known()) return binary;
+
   const Blocking blocking;
-  std::unique_lock lock(compiling);
-  if (const auto found = binaries.find(target); found != binaries.end()) return found->second;
-  if (source) {
-    auto built = std::make_shared<compile::Binary>(compile::build(*source, compiler_for(target), target));
-    binaries[target] = built;
-    lock.unlock();  // The warning runs the host's code, which may use this program.
-    const std::string warning = compile::portability_warning(*source, compiler_for(target), target);
-    if (!warning.empty() && !has_warned.exchange(true)) warn(host::Warning::portability, warning);
-    return built;
+  const Turns::Turn turn(compiling_, target);
+  if (BinaryPtr binary = known()) return binary;
+  backends::Compiler& compiler = compiler_for(target);
+  BinaryPtr built = published(compile::build(*source, compiler, target));
+  // Before the binary is kept, so that a warning that was made an error refuses every try.
+  const std::string warning = has_warned_ ? "" : compile::portability_warning(*source, compiler, target);
+  if (!warning.empty() && !has_warned_.exchange(true)) {
+    Undo unwarn([this] { has_warned_ = false; });
+    warn(host::Warning::portability, warning);
+    unwarn.cancel();
   }
-  std::string saved;
+  const std::lock_guard lock(binaries_mutex);
+  return binaries.emplace(target, std::move(built)).first->second;
+}
+
+BinaryPtr ProgramImpl::saved_binary(const std::string& target) const {
+  if (const auto found = binaries.find(target); found != binaries.end()) return found->second;
+  std::vector<std::string> saved;
   BinaryPtr newest;
   for (const auto& [built_for, binary] : binaries) {
     if (compile::runs_on(built_for, target)) newest = binary;
-    saved += text(saved.empty() ? "" : ", ", built_for);
+    saved.push_back(built_for);
   }
   if (newest) return newest;
-  throw UnsupportedError(text(name, " has no binary for ", target, ": it was built for ", saved,
-                              ". Build it again with that target too"));
+  throw UnsupportedError(text(name, " has no binary for ", target, ": it was built for ",
+                              backends::joined(saved), ". Build it again with that target too"));
 }
 
 BinaryPtr ProgramImpl::any_binary(const std::string& target) {
   if (!target.empty()) return binary(target);
-  // A loaded program's binaries never change, so they are read with no lock.
-  if (!source && !binaries.empty()) return binaries.begin()->second;
-  return binary(working_device().description.arch);
+  return source ? binary(working_device()) : binaries.begin()->second;
 }
 
 BinaryPtr ProgramImpl::binary_with_kernel(const std::string& kernel, const std::string& target) {
@@ -98,20 +129,24 @@ BinaryPtr ProgramImpl::binary_with_kernel(const std::string& kernel, const std::
 }
 
 Ref<Module> ProgramImpl::module(ContextImpl& entered) {
-  BinaryPtr image = binary(entered.device.description.arch);
-  auto& list = entered.ownership == Ownership::primary ? primary_modules : modules;
-  std::vector<Ref<Module>> dropped;
-  const std::lock_guard lock(loading);
-  for (const auto& module : list) {
-    if (module->context.is(entered)) return module;
-  }
-  const auto gone = std::partition(modules.begin(), modules.end(), [](const Ref<Module>& module) {
-    const Lease lease = module->context.lock();
-    return lease && !lease->ask_if_lost();
-  });
-  dropped.assign(gone, modules.end());
-  modules.erase(gone, modules.end());
-  return list.emplace_back(new Module(entered, std::move(image)));
+  auto& list = entered.ownership == Ownership::primary ? primary_modules_ : modules_;
+  const auto known = [&]() -> Ref<Module> {
+    const std::lock_guard lock(modules_mutex_);
+    for (const auto& module : list) {
+      if (module->context.is(entered)) return module;
+    }
+    return {};
+  };
+  if (Ref<Module> module = known()) return module;
+
+  const Blocking blocking;
+  BinaryPtr image = binary(entered.device);
+  drop_those_of_lost_contexts(modules_, modules_mutex_, [](const Ref<Module>& module) { return &*module; });
+  const Turns::Turn turn(loading_, std::to_string(as_address(&entered)));
+  if (Ref<Module> module = known()) return module;
+  const Ref<Module> loaded = new Module(entered, std::move(image));
+  const std::lock_guard lock(modules_mutex_);
+  return list.emplace_back(loaded);
 }
 
 Ref<Program> Program::create(Source source) {
@@ -155,15 +190,14 @@ std::optional<int> Program::warp_size() const { return static_cast<const Program
 
 std::vector<std::string> Program::targets() {
   require_usable_process();
-  const Blocking blocking;
-  const std::lock_guard lock(impl(*this).compiling);
+  const std::lock_guard lock(impl(*this).binaries_mutex);
   std::vector<std::string> names;
   for (const auto& entry : impl(*this).binaries) names.push_back(entry.first);
   return names;
 }
 
 std::string Program::compile(const std::string& target) {
-  return impl(*this).binary(target.empty() ? working_device().description.arch : target)->log;
+  return (target.empty() ? impl(*this).binary(working_device()) : impl(*this).binary(target))->log;
 }
 
 std::vector<std::string> Program::kernel_names(const std::string& target) {
@@ -174,6 +208,7 @@ std::vector<std::string> Program::kernel_names(const std::string& target) {
 }
 
 Ref<Kernel> Program::kernel(const std::string& name, const std::string& target) {
+  const Blocking blocking;
   const BinaryPtr binary = impl(*this).binary_with_kernel(name, target);
   Ref<KernelImpl> kernel = new KernelImpl(impl(*this), name);
   kernel->described_for = binary->target;
@@ -201,11 +236,14 @@ Buffer Program::symbol(const std::string& name, DType dtype, Context* context) {
 
 void Program::save(const std::string& path, const std::vector<std::string>& targets,
                    const Progress& progress) {
-  compile::write_archive(path, archive_for(impl(*this), targets, progress));
+  const auto binaries = binaries_for(impl(*this), targets, progress);
+  const Blocking blocking;
+  compile::write_archive(path, archive_of(*this, binaries));
 }
 
 std::string Program::to_bytes(const std::vector<std::string>& targets) {
-  return compile::encode_archive(archive_for(impl(*this), targets, {}));
+  const Blocking blocking;
+  return compile::encode_archive(archive_of(*this, binaries_for(impl(*this), targets, {})));
 }
 
 }  // namespace oro

@@ -1,13 +1,14 @@
 // Programs, and what they have loaded into contexts, from the inside.
 #pragma once
 
+#include <algorithm>
 #include <map>
-#include <mutex>
 
 #include "compile/compile.hpp"
 #include "context/scope.hpp"
 #include "launch/quick_launch.hpp"
 #include "orochi_py/program.hpp"
+#include "program/turns.hpp"
 #include "stream/usage.hpp"
 
 namespace oro {
@@ -52,13 +53,14 @@ class Module final : public Object {
 
   const BinaryPtr binary_;
   Handle handle_ = nullptr;
-  std::mutex mutex_;
+  base::Mutex<base::Rank::module> mutex_;
   std::map<const compile::KernelEntry*, Function> functions_;
 };
 
 struct ProgramImpl final : Program {
   /// The binary that runs on `target`, compiled now if need be.
   BinaryPtr binary(const std::string& target);
+  BinaryPtr binary(const DeviceImpl& device);
   /// The same for a question that any target can answer, so that a loaded program needs no device.
   BinaryPtr any_binary(const std::string& target);
   /// The same, but one that has the kernel: a saved program may have it for some of its targets only.
@@ -70,13 +72,34 @@ struct ProgramImpl final : Program {
   std::optional<Source> source;
   std::optional<int> warp_size;
 
-  std::mutex compiling;
-  std::map<std::string, BinaryPtr> binaries;
-  std::atomic<bool> has_warned{false};
-  std::mutex loading;
-  std::vector<Ref<Module>> modules;
-  std::vector<Ref<Module>> primary_modules;  ///< Never dropped, so that kernels may point into them.
+  base::Mutex<base::Rank::program_binaries> binaries_mutex;
+  std::map<std::string, BinaryPtr> binaries;  ///< A loaded program's never change, and need no lock.
+
+ private:
+  BinaryPtr compiled_binary(const std::string& target);
+  BinaryPtr saved_binary(const std::string& target) const;
+
+  Turns compiling_, loading_;
+  std::atomic<bool> has_warned_{false};
+  base::Mutex<base::Rank::program_modules> modules_mutex_;
+  std::vector<Ref<Module>> modules_;
+  std::vector<Ref<Module>> primary_modules_;  ///< Never dropped, so that kernels may point into them.
 };
+
+/// Takes the entries whose module's context has gone out of a list. The driver is asked, and they are
+/// dropped, with `mutex` let go.
+template <class Entry, class Mutex, class ModuleOf>
+void drop_those_of_lost_contexts(std::vector<Entry>& entries, Mutex& mutex, ModuleOf module_of) {
+  std::unique_lock lock(mutex);
+  const std::vector<Entry> before = entries;
+  lock.unlock();
+  for (const Entry& entry : before) {
+    if (const Lease lease = module_of(entry)->context.lock(); lease && !lease->ask_if_lost()) continue;
+    const auto is_same = [&](const Entry& other) { return module_of(other) == module_of(entry); };
+    const std::lock_guard erasing(mutex);
+    entries.erase(std::remove_if(entries.begin(), entries.end(), is_same), entries.end());
+  }
+}
 
 /// A Function, and whatever keeps it alive.
 struct BoundFunction {
@@ -98,6 +121,12 @@ struct KernelImpl final : Kernel {
   const std::string name;
   std::string described_for;  ///< The target whose signature `parameters` gives; empty for the working one.
   std::atomic<Function*> recent{nullptr};
+
+ private:
+  BoundFunction find_or_bind(ContextImpl& context);
+
+  base::Mutex<base::Rank::kernel_functions> mutex_;
+  std::vector<BoundFunction> functions_;  ///< One for each context that it has been used in.
 };
 
 inline ProgramImpl& impl(Program& program) { return static_cast<ProgramImpl&>(program); }
