@@ -1,10 +1,11 @@
 # Each target does all of its own set-up, under build/.
 #
 #   make demo       install the package, and run its demo
-#   make test       everything that needs no GPU: the linters, the sanitizers and each test layer
+#   make test       the quick linters, and the suite on the cpu back end and on both stand-ins
+#   make test-all   that, then the rest of what needs no GPU: gfx1100, the sanitizers, installs, clang-tidy
 #   make test-gpu   the conformance suite, on this machine's NVIDIA or AMD card
 #   make lint       the linters and the type checker alone
-#   make setup      what `make test` needs, for running tests/run.py by hand
+#   make setup      what `make test-all` needs, for running tests/run.py by hand
 
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
@@ -13,7 +14,7 @@ EXTRA ?= cuda
 
 MAKEFLAGS += --jobs=$(JOBS) --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: demo test test-gpu lint setup clean standins asan tsan compile-commands
+.PHONY: demo test test-all test-gpu lint setup clean standins asan tsan compile-commands
 # Ninja and the linker count the cores themselves.
 unexport MAKEFLAGS MFLAGS
 
@@ -33,12 +34,16 @@ CONFIGURE := build/venv/bin/cmake --log-level=WARNING -G Ninja -DOROCHI_WERROR=O
 COMPILE := build/venv/bin/ninja --quiet -j $(JOBS) -C
 CUDA_INCLUDE := $(CURDIR)/build/nvidia/cu13/include
 HIP := $(if $(shell command -v micromamba)$(wildcard build/hip/ready),build/hip/ready)
+TESTED := $(VENV) $(HIP) build/hip-headers/ready build/dist/ready standins
 
 demo: build/user/ready
 	build/user/bin/orochi-py demo
 
-test: setup
-	$(RUN)
+test: $(TESTED)
+	$(RUN) --quick
+
+test-all: test setup
+	$(RUN) --slow
 
 test-gpu: build/user/ready
 	build/user/bin/python -m pip -qq install pytest pytest-timeout hypothesis
@@ -46,9 +51,9 @@ test-gpu: build/user/ready
 	build/user/bin/python tests/run.py gpu tests/conformance
 
 lint: compile-commands
-	$(RUN) lint
+	$(RUN) lint tidy
 
-setup: $(VENV) $(HIP) build/hip-headers/ready build/dist/ready standins asan tsan compile-commands
+setup: $(TESTED) asan tsan compile-commands
 
 clean:
 	rm -rf build

@@ -1,11 +1,13 @@
 """Runs the test layers, each with the environment that it needs, and counts the results of all of them.
 
     python tests/run.py                   everything that needs no GPU, after `make setup`
-    python tests/run.py LAYER...          some of: lint, asan, tsan, cpu, cuda-standin, hip-standin, gpu
+    python tests/run.py --quick           the part of that which `make test` runs; --slow is the rest
+    python tests/run.py LAYER...          some of: lint, tidy, asan, tsan, cpu, cuda-standin, hip-standin, gpu
     python tests/run.py LAYER ARGUMENT... the arguments go to pytest, or to ctest for asan and tsan
     python tests/run.py LAYER --exec COMMAND...   any command, in that layer's environment
 
-The gpu layer needs only the installed package, pytest and hypothesis.
+OROCHI_TEST_AMD_ARCH gives hip-standin its architecture: gfx942, the default, or gfx1100. With no LAYER both
+are run. The gpu layer needs only the installed package, pytest and hypothesis.
 """
 
 import itertools
@@ -26,16 +28,20 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 
 SANITIZERS = ("asan", "tsan")
-DEFAULT_LAYERS = ("lint", "cpu", "cuda-standin", "hip-standin", *SANITIZERS)
-# The cpu layer runs every folder of tests/ but lint/.
+LINTERS = ("lint", "tidy")
+DEFAULT_LAYERS = (*LINTERS, "cpu", "cuda-standin", "hip-standin", *SANITIZERS)
+AMD_ARCHITECTURES = ("gfx942", "gfx1100")
+# The cpu layer runs every folder of tests/ but the linters' and the interpreter's.
 FOLDERS = {
-    "lint": ["lint"],
+    **{linter: [linter] for linter in LINTERS},
     "cuda-standin": ["conformance", "interop"],
-    "hip-standin": ["conformance", "interop"],
-    "gpu": ["conformance", "interop", "examples", "package/test_docs.py"],
+    "hip-standin": ["conformance", "interop", "examples", "docs", "interpreter"],
+    "gpu": ["conformance", "interop", "examples", "docs"],
 }
+# A job with one of these in its title is left to `make test-all`.
+SLOW = {"tidy", "install", "gfx1100", *SANITIZERS}
 # Started first, so that no core is left idle at the end.
-SLOWEST = ("package", "lint", "conformance", "compile")
+SLOWEST = ("tidy", "install", "conformance", "compile")
 
 # Where `make setup` puts each part. A variable that is already set is left as it is.
 PARTS = {
@@ -62,9 +68,44 @@ class Job(NamedTuple):
     command: list[str]  # Lacks only its last argument, the file for the JUnit report.
     environment: dict[str, str]
 
+    @property
+    def title(self):
+        architecture = self.layer == "hip-standin" and self.environment["OROCHI_TEST_AMD_ARCH"]
+        return " ".join(dict.fromkeys(filter(None, [self.layer, architecture, self.folder])))
 
-def environment_of(layer):
-    environment = dict(os.environ, OROCHI_TEST_LAYER=layer)
+
+def hip_library(prefix, name):
+    for library in Path(prefix, "lib").glob(f"{name}.so.[0-9]"):
+        return str(library)
+    raise MissingLayerError(f"there is no {name} in {prefix}/lib")
+
+
+def own_python(environment):
+    """The one that tests/standins/fetch_hip7.sh has made, if that HIP is to be used."""
+    python = Path(environment.get("OROCHI_TEST_HIP_PREFIX", BUILD / "hip"), "bin", "python")
+    return python if python.exists() else None
+
+
+def add_hip(environment, layer):
+    prefix = environment["OROCHI_TEST_HIP_PREFIX"] = os.path.abspath(environment["OROCHI_TEST_HIP_PREFIX"])
+    environment["OROCHI_HIPRTC_LIBRARY"] = hip_library(prefix, "libhiprtc")
+    preloaded = []
+    if python := own_python(environment):
+        environment["PATH"] = os.pathsep.join([str(python.parent), environment["PATH"]])
+        packages = [folder for folder in sys.path if Path(folder).name == "site-packages"]
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [environment.get("PYTHONPATH"), *packages]))
+    elif layer in ("cpu", "hip-standin"):
+        # conda-forge's HIP needs a newer C++ library than the system's, which would be loaded first.
+        preloaded.append(f"{prefix}/lib/libstdc++.so.6")
+    if layer == "hip-standin":
+        environment["OROCHI_HIP_LIBRARY"] = hip_library(prefix, "libamdhip64")
+        preloaded.append(environment["OROCHI_TEST_HSA_LIBRARY"])
+    if preloaded:
+        environment["LD_PRELOAD"] = " ".join(preloaded)
+
+
+def environment_of(layer, **settings):
+    environment = dict(os.environ, OROCHI_TEST_LAYER=layer, **settings)
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     if layer == "gpu":
         return environment
@@ -79,18 +120,19 @@ def environment_of(layer):
 
     if layer == "hip-standin":
         need("OROCHI_TEST_HIP_PREFIX", "install micromamba, then run `make setup`")
-    if hip := environment.get("OROCHI_TEST_HIP_PREFIX"):
-        environment["OROCHI_HIPRTC_LIBRARY"] = f"{hip}/lib/libhiprtc.so.6"
-        if layer in ("cpu", "hip-standin"):
-            # conda-forge's HIP needs a newer C++ library than the system's, which would be loaded first.
-            environment["LD_PRELOAD"] = f"{hip}/lib/libstdc++.so.6"
+        need("OROCHI_TEST_HSA_LIBRARY")
+        architecture = environment.get("OROCHI_TEST_AMD_ARCH") or AMD_ARCHITECTURES[0]
+        if architecture not in AMD_ARCHITECTURES:
+            sys.exit(
+                f"OROCHI_TEST_AMD_ARCH is {architecture!r}, but must be {' or '.join(AMD_ARCHITECTURES)}"
+            )
+        environment["OROCHI_TEST_AMD_ARCH"] = architecture
+    if "OROCHI_TEST_HIP_PREFIX" in environment:
+        add_hip(environment, layer)
     if layer in ("cpu", "cuda-standin", "hip-standin"):
         environment["OROCHI_BACKEND"] = layer.removesuffix("-standin")
     if layer.endswith("-standin"):
         environment["OROCHI_CUDA_LIBRARY"] = need("OROCHI_TEST_CUDA_STANDIN")
-    if layer == "hip-standin":
-        environment["OROCHI_HIP_LIBRARY"] = f"{hip}/lib/libamdhip64.so.6"
-        environment["LD_PRELOAD"] += " " + need("OROCHI_TEST_HSA_LIBRARY")
     return environment
 
 
@@ -107,8 +149,8 @@ def require_gpu():
         os.environ["OROCHI_BACKEND"] = "hip"  # The tests read the vendor from this, and else assume NVIDIA.
 
 
-def jobs_of(layer, arguments):
-    environment = environment_of(layer)
+def jobs_of(layer, arguments, **settings):
+    environment = environment_of(layer, **settings)
     if layer in SANITIZERS:
         ctest = shutil.which("ctest", path=environment["PATH"])
         if not ctest or not (BUILD / layer).exists():
@@ -116,15 +158,16 @@ def jobs_of(layer, arguments):
         options = ["--test-dir", str(BUILD / layer), "--output-on-failure", "--no-tests=error"]
         return [Job(layer, "core", [ctest, *options, *arguments, "--output-junit"], environment)]
 
-    pytest = [*PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-    if layer == "lint":
+    python = (layer != "gpu" and own_python(environment)) or PYTHON[0]
+    pytest = [str(python), *PYTHON[1:], "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    if layer in LINTERS:
         pytest.append("--noconftest")  # The linters need no built package.
     if any(argument.startswith(("tests/", str(ROOT))) for argument in arguments):
         return [Job(layer, "", [*pytest, *arguments, "--junit-xml"], environment)]
-    every_folder = sorted({file.parent.name for file in ROOT.glob("tests/*/test_*.py")} - {"lint"})
+    every_folder = {file.parent.name for file in ROOT.glob("tests/*/test_*.py")} - {*LINTERS, "interpreter"}
     return [
         Job(layer, folder, [*pytest, f"tests/{folder}", *arguments, "--junit-xml"], environment)
-        for folder in FOLDERS.get(layer, every_folder)
+        for folder in FOLDERS.get(layer, sorted(every_folder))
     ]
 
 
@@ -140,7 +183,7 @@ def count(report, status):
 
 def run(job, scratch, *, is_alone):
     """Jobs that run side by side keep their output until they end."""
-    title = f"{job.layer} {job.folder}".strip()
+    title = job.title
     report = Path(scratch, f"{title}.xml".replace("/", " "))
     if is_alone:
         print(f"==== {title}", flush=True)
@@ -175,6 +218,7 @@ def execute(layer, command):
 
 
 def main(words):
+    part = words.pop() if words in (["--quick"], ["--slow"]) else None
     layers = list(itertools.takewhile(lambda word: word in (*DEFAULT_LAYERS, "gpu"), words))
     if words and not layers:
         sys.exit(__doc__)
@@ -188,10 +232,17 @@ def main(words):
     jobs, results = [], []
     for layer in layers or DEFAULT_LAYERS:
         try:
-            jobs += jobs_of(layer, arguments)
+            if layer == "hip-standin" and not layers:
+                jobs += [
+                    job for each in AMD_ARCHITECTURES for job in jobs_of(layer, [], OROCHI_TEST_AMD_ARCH=each)
+                ]
+            elif layer not in SLOW or part != "--quick":
+                jobs += jobs_of(layer, arguments)
         except MissingLayerError as error:
             outcome = "failed" if os.environ.get("CI") or layers else "skipped"
             results.append((f"the {layer} layer did not run, as {error}", Counter([outcome])))
+    if part:
+        jobs = [job for job in jobs if SLOW.isdisjoint(job.title.split()) == (part == "--quick")]
     jobs.sort(key=lambda job: SLOWEST.index(job.folder) if job.folder in SLOWEST else len(SLOWEST))
 
     # One at a time on a GPU, where each would see the others' memory.

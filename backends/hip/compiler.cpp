@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
@@ -186,10 +187,14 @@ class Hiprtc final : public rtc::RtcCompiler {
                                       : name.substr(start + 4, name.find('-', start) - start - 4);
   }
 
+  /// 0 if it is not known.
+  long major_release(const rtc::Loaded& loaded) const {
+    return std::strtol(release(loaded).c_str(), nullptr, 10);
+  }
+
   std::string prepare(const rtc::Loaded& loaded) const override {
-    const std::string version = release(loaded);
-    const long major = std::strtol(version.c_str(), nullptr, 10);
-    return major > 0 && major < 6 ? "it is too old: release " + version + ", and 6 is needed" : "";
+    const long major = major_release(loaded);
+    return major > 0 && major < 6 ? "it is too old: release " + release(loaded) + ", and 6 is needed" : "";
   }
 
   CompileResult compile(const CompileRequest& request, bool quickly) {
@@ -216,6 +221,32 @@ class Hiprtc final : public rtc::RtcCompiler {
     if (wanted.fast_math) options.emplace_back("-ffast-math");
     if (wanted.line_info) options.emplace_back("-gline-tables-only");
     options.insert(options.end(), wanted.native.begin(), wanted.native.end());
+    CompileResult result = rtc::run(loaded().api, job);
+    return quickly || !loses_dynamic_shared_memory(result) ? result : compile_round_the_loss(job);
+  }
+
+  /// Before ROCm 7, a function that is not inlined finds `extern __shared__` memory through a table, at an
+  /// index that its optimized kernel never gives it (llvm/llvm-project#107092).
+  bool loses_dynamic_shared_memory(CompileResult& result) {
+    if (major_release(loaded()) >= 7) return false;
+    const std::vector<ElfSymbol> symbols = rtc::symbols_of(result);
+    return std::any_of(symbols.begin(), symbols.end(), [](const ElfSymbol& symbol) {
+      return symbol.name == "llvm.amdgcn.dynlds.offset.table";
+    });
+  }
+
+  /// Has such functions inlined. One that is left may be recursive, and then only unoptimized code is right.
+  CompileResult compile_round_the_loss(rtc::Job job) {
+    rtc::Job inlining = job;
+    inlining.options.insert(inlining.options.end(), {"-mllvm", "-amdgpu-enable-lower-module-lds=false"});
+    CompileResult result = rtc::run(loaded().api, inlining);
+    int functions_left = 0;
+    for (const ElfSymbol& symbol : rtc::symbols_of(result)) {
+      if (!starts_with(symbol.name, "__"))
+        functions_left += (symbol.type == STT_FUNC) - is_descriptor(symbol);
+    }
+    if (result.ok && functions_left == 0) return result;
+    job.options.emplace_back("-O0");
     return rtc::run(loaded().api, job);
   }
 };

@@ -9,6 +9,7 @@ import orochi_py as oro
 from orochi_py import DeviceAttribute, KernelAttribute
 from support.launches import recorded_launches
 from support.layers import ASYNCHRONOUS, LAYER, RUNS_KERNELS
+from support.standin import standin
 
 SHAPES = oro.Program("""
 extern "C" __global__ void shape(unsigned* out) {
@@ -16,6 +17,7 @@ extern "C" __global__ void shape(unsigned* out) {
     if (out) for (int i = 0; i < 6; ++i) out[i] = sizes[i];
 }
 __global__ void __launch_bounds__(128) bounded() {}
+__global__ void traps() { __trap(); }
 extern "C" __global__ void reverse(int* values, int n) {
     extern __shared__ int staged[];
     for (int i = threadIdx.x; i < n; i += blockDim.x) staged[i] = values[i];
@@ -127,11 +129,13 @@ def test_a_kernels_own_bound():
 
 @pytest.mark.layers("hip-standin")
 def test_hip_counts_a_dimensions_threads_in_32_bits():
-    shape = SHAPES.kernel("shape")
-    assert_refused(f"{2**32} threads in x.*{2**32 - 1}", shape[2**24, 256], None)
+    traps = SHAPES.kernel("traps")  # So that the interpreter stops at the first of these threads.
+    assert_refused(f"{2**32} threads in x.*{2**32 - 1}", traps[2**24, 256])
     with recorded_launches() as launches:
-        shape[2**24 - 1, 256](None)
+        traps[2**24 - 1, 256]()
     assert launches[0].grid == (2**32 - 256, 1, 1)
+    assert ["s_trap" in complaint for complaint in standin().violations()] == [True]
+    standin().clear_violations()
 
 
 def test_all_shared_memory_needs_no_extra_step():

@@ -17,7 +17,8 @@ SOURCE = """
 #include <cuda_fp16.h>
 #define EACH(i, n) for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
 
-__global__ void assign(float* to, const float* from, int n) { EACH(i, n) to[i] = from[i]; }
+// Tests of ordering and lifetime give only the one array that they watch.
+__global__ void assign(float* to, const float* from, int n) { if (to && from) EACH(i, n) to[i] = from[i]; }
 __global__ void add(float* to, const float* from, int n) { EACH(i, n) to[i] += from[i]; }
 __global__ void invert(bool* x, int n) { EACH(i, n) x[i] = !x[i]; }
 __global__ void twice_half(__half* x, int n) { EACH(i, n) x[i] = __float2half(2 * __half2float(x[i])); }

@@ -9,7 +9,7 @@ import pytest
 import orochi_py as oro
 from support.layers import LAYER
 
-pytestmark = pytest.mark.runs_kernels
+pytestmark = pytest.mark.layers("cpu", "gpu")  # torch has no tensors on a stand-in.
 
 DEVICE = "cuda" if LAYER == "gpu" else "cpu"
 DTYPES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"

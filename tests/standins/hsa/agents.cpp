@@ -8,6 +8,7 @@ using namespace hsa_standin;
 Agents::Agents() {
   constexpr std::uint32_t coarse = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED;
   constexpr std::uint32_t fine = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED;
+  constexpr std::uint32_t uncached = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_EXTENDED_SCOPE_FINE_GRAINED;
   const int gpus = number_from("HSA_STANDIN_DEVICES", 2);
   for (int ordinal = -1; ordinal < gpus; ++ordinal) {
     Agent& agent = list.emplace_back();
@@ -20,10 +21,14 @@ Agents::Agents() {
     agent.pools = {{&agent, HSA_AMD_SEGMENT_GLOBAL, coarse},
                    {&agent, HSA_AMD_SEGMENT_GLOBAL, fine},
                    agent.is_gpu() ? shared_memory : kernel_arguments};
+    if (!agent.is_gpu()) agent.pools.push_back({&agent, HSA_AMD_SEGMENT_GLOBAL, uncached});
   }
 }
 
 namespace {
+
+// Attributes that HIP 7 asks for, and that the headers of 6.3 lack.
+constexpr int most_scratch = 0xA116, current_scratch_limit = 0xA117;
 
 /// The data-centre chips, gfx9, have wavefronts of 64 and name two features in their ISA.
 bool is_gfx9() { return the<Agents>().architecture.rfind("gfx9", 0) == 0; }
@@ -93,6 +98,11 @@ void describe_agent(const Agent& agent, int attribute, void* out) {
       return answer<uint32_t>(out, node);
     case HSA_AMD_AGENT_INFO_BDFID:
       return answer<uint32_t>(out, partitions.empty() ? node << 8 : 1 << 8 | (agent.ordinal & 7));
+    case HSA_AMD_AGENT_INFO_NUM_XCC:
+      return answer<uint32_t>(out, 1);
+    case most_scratch:
+    case current_scratch_limit:
+      return answer<uint64_t>(out, 1 << 30);
     case HSA_AMD_AGENT_INFO_CHIP_ID:
     case HSA_AMD_AGENT_INFO_DOMAIN:
     case HSA_AMD_AGENT_INFO_ASIC_REVISION:

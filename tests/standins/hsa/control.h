@@ -1,4 +1,4 @@
-/* What a test can ask of the stand-in HSA library, which gives AMD's own HIP runtime (6.3) its devices.
+/* What a test can ask of the stand-in HSA library, which gives AMD's own HIP runtime (6.3 or 7) its devices.
  * Any thread may call these. Read at first use:
  *   OROCHI_TEST_AMD_ARCH    gfx942 (the default) or gfx1100
  *   HSA_STANDIN_ARCH        overrides that with any name, though only those two run kernels

@@ -44,6 +44,13 @@ hsa_status_t hsa_amd_memory_async_copy_rect(const hsa_pitched_ptr_t* to, const h
   return submit_transfer(count, after, completion, copy);
 }
 
+// HIP 7's, and not in the headers of 6.3. No engine is preferred.
+extern "C" hsa_status_t hsa_amd_memory_get_preferred_copy_engine(hsa_agent_t, hsa_agent_t,
+                                                                 uint32_t* engines) {
+  *engines = 0;
+  return HSA_STATUS_SUCCESS;
+}
+
 hsa_status_t hsa_amd_memory_copy_engine_status(hsa_agent_t, hsa_agent_t, uint32_t* idle_engines) {
   *idle_engines = HSA_AMD_SDMA_ENGINE_0 | HSA_AMD_SDMA_ENGINE_1;
   return HSA_STATUS_SUCCESS;

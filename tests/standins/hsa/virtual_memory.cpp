@@ -64,13 +64,20 @@ MaybeRegion hsa_standin::mapped_region(std::uint64_t address, const Agent& agent
   return region_if_it_holds(address, start, mapping.size, access->second != HSA_ACCESS_PERMISSION_RO);
 }
 
-hsa_status_t hsa_amd_vmem_address_reserve(void** out, size_t size, uint64_t, uint64_t) {
+hsa_status_t hsa_amd_vmem_address_reserve(void** out, size_t size, uint64_t, uint64_t flags) {
+  constexpr std::uint64_t not_registered = 1;  // Ordinary pages, from which HIP 7 makes managed memory.
   return serve([&] {
-    auto pages = std::make_unique<Pages>(size, Pages::Access::none);
+    auto pages = flags & not_registered ? std::make_unique<Pages>(size)
+                                        : std::make_unique<Pages>(size, Pages::Access::none);
     char* base = pages->data();
     the<VirtualMemory>().reservations[base] = std::move(pages);
     *out = base;
   });
+}
+
+extern "C" hsa_status_t hsa_amd_vmem_address_reserve_align(void** out, size_t size, uint64_t address,
+                                                           uint64_t, uint64_t flags) {
+  return hsa_amd_vmem_address_reserve(out, size, address, flags);
 }
 
 hsa_status_t hsa_amd_vmem_address_free(void* address, size_t size) {
