@@ -53,7 +53,10 @@ struct [[nodiscard]] Status {
 
 /// The few facts about a back end that the core needs in place of its name.
 struct Traits {
-  bool runs_on_host = false;  ///< Its memory is host memory, and its kernels reach any host address.
+  bool runs_on_host =
+      false;  ///< Its kernels run on the host: its memory is host memory, and all is in reach.
+  /// Work is done when the call that queues it returns, and no other library has streams on it.
+  bool streams_are_synchronous = false;
   /// A launch is refused if grid x block, in any one dimension, is above this.
   std::uint64_t max_threads_per_dimension = UINT64_MAX;
   /// A pool gives a block again to the stream that allocated it, without waiting for a free on another.
@@ -61,6 +64,9 @@ struct Traits {
   /// The host sees the result of `write_word` sooner than a wait for the stream returns.
   bool signals_sooner = false;
 };
+
+/// A failure of earlier work. After one a GPU's driver fails every call in the context with the same code.
+enum class Fault : std::uint8_t { none, of_a_kernel, of_the_context };
 
 struct DeviceDescription {
   std::string name;
@@ -171,6 +177,12 @@ class Driver {
   virtual std::string error_name(int code) const = 0;
   /// Asked on the thread that failed, right after the failure.
   virtual std::string error_text(int code) const = 0;
+  virtual Fault fault_of(int code) const {
+    constexpr int illegal_address = 700, timeout = 702, failed_assert = 710, first_trap = 714;
+    const bool is_fault = code == illegal_address || code == timeout || code == failed_assert ||
+                          (code >= first_trap && code <= code::launch_failed);
+    return is_fault ? Fault::of_a_kernel : Fault::none;
+  }
 
   // Devices. None of these needs a context or makes one.
   virtual int device_count() const = 0;
@@ -196,8 +208,9 @@ class Driver {
   virtual Status create_context(int ordinal, ContextFlags flags, Handle& out) = 0;
   virtual Status destroy_context(Handle context) = 0;
   virtual Status synchronize_context() = 0;
-  /// Waits for the context's queued work like `synchronize_context`, but, in relaxed capture mode,
-  /// leaves anyone's stream capture intact.
+  /// The nearest thing to `synchronize_context` that, in relaxed capture mode, leaves anyone's stream capture
+  /// intact. CUDA does not promise that it waits, so the core needs it only for streams that it does not
+  /// know.
   virtual Status drain_context() = 0;
   virtual Status memory_info(std::size_t& free, std::size_t& total) = 0;
   virtual Status get_limit(Limit limit, std::size_t& out) = 0;

@@ -63,6 +63,7 @@ void Context::record_fault(std::string text) {
 }
 
 Status Context::report_fault(const char* call) {
+  if (!base::has_caller()) return {};
   const std::lock_guard lock(mutex);
   return fault.empty() ? Status{} : failure(code::launch_failed, call, std::exchange(fault, {}));
 }

@@ -20,7 +20,7 @@ struct Context {
 
   /// Keeps the first fault until a wait reports it, as a GPU's asynchronous launches would.
   void record_fault(std::string text);
-  /// What a wait returns: success, or that fault, once.
+  /// What a wait returns: success, or that fault, once. A wait in a release, which nobody hears, leaves it.
   Status report_fault(const char* call);
 
   std::atomic<std::uint64_t> id{0};            ///< 0 while destroyed.

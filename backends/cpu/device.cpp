@@ -57,6 +57,7 @@ int attribute_value(DeviceAttribute attribute) {
 Traits CpuDriver::traits() const {
   Traits traits;
   traits.runs_on_host = true;
+  traits.streams_are_synchronous = true;
   return traits;
 }
 

@@ -21,6 +21,12 @@ class CudaDriver final : public gpu::CommonDriver {
   std::string version() const override { return version_text(encoded_version()); }
   std::string error_name(int code) const override;
   std::string error_text(int code) const override;
+  Fault fault_of(int code) const override {
+    constexpr int contained = 226, tensor_memory_leak = 721, mps_client_ended = 810, external_device = 911;
+    if (code == contained || code == tensor_memory_leak) return Fault::of_a_kernel;
+    if (code == mps_client_ended || code == external_device) return Fault::of_the_context;
+    return CommonDriver::fault_of(code);
+  }
 
   Status current_context(ContextIdentity& out) override;
   Status set_current_context(Handle context) override { return own_.set_current(context); }

@@ -34,8 +34,11 @@ namespace oro::base {
   X(foreign_held)     /* Other libraries' memory that queued work still needs. */                 \
   X(foreign_views)    /* The live views of other libraries' memory. */                            \
   X(registrations)    /* The registered ranges of host memory. */                                 \
+  X(context_streams)  /* The last events of one context's destroyed streams. */                   \
   X(timeline_table)   /* Streams by handle. */                                                    \
   X(registry)         /* Contexts by handle. */                                                   \
+  X(launch_log)       /* One shard of the launches that a fault would name. */                    \
+  X(waiter)           /* Waking the thread that waits in the driver for another. */               \
   X(postponed)        /* Objects that could not be freed yet. */                                  \
   X(hip_ledger)       /* One shard of the HIP back end's record of allocations. */                \
   X(cpu_streams)      /* The cpu back end's streams, events and graphs. */                        \

@@ -1,6 +1,7 @@
 // The extension module, and the bridge that it offers to other extensions.
 #include "interop/arrays.hpp"
 #include "orochi_py/python_bridge.hpp"
+#include "runtime/signals.hpp"
 
 namespace oro::python {
 namespace {
@@ -38,6 +39,7 @@ void bind_all(py::module_& module) {
   options.disable_function_signatures();
   bind_errors(module);
   join_interpreter();
+  answer_signals_in_waits();
   for (const auto bind : {bind_enums, bind_devices, bind_contexts, bind_pointers, bind_streams, bind_events,
                           bind_graphs, bind_buffers, bind_memory, bind_pools, bind_virtual_memory,
                           bind_textures, bind_sharing, bind_programs, bind_kernels}) {

@@ -24,6 +24,7 @@ enum class Warning : std::uint8_t {
 enum class Wait : std::uint8_t {
   for_the_device,
   behind_others,  ///< Only if another thread is held up in the driver, as by a full queue.
+  none,           ///< The hooks are not called for it.
 };
 
 struct Hooks {

@@ -41,13 +41,18 @@ void bind_settings(ClassBase& type) {
           },
           py::arg("limit"), py::arg("value"))
       .setting(
-          "flags", "Its `ContextFlags`.", [](Context& self) { return from_enum(self.flags()); },
-          [](Context& self, py::handle flags) { self.set_flags(to_enum<ContextFlags>(flags, "flags")); })
+          "flags", "Its `ContextFlags`.",
+          [](Context& self) { return from_enum(unlocked([&] { return self.flags(); })); },
+          [](Context& self, py::handle given) {
+            const auto flags = to_enum<ContextFlags>(given, "flags");
+            unlocked([&] { self.set_flags(flags); });
+          })
       .setting(
           "cache_config", "Its preferred `CacheConfig`.",
-          [](Context& self) { return from_enum(self.cache_config()); },
-          [](Context& self, py::handle config) {
-            self.set_cache_config(to_enum<CacheConfig>(config, "cache_config"));
+          [](Context& self) { return from_enum(unlocked([&] { return self.cache_config(); })); },
+          [](Context& self, py::handle given) {
+            const auto config = to_enum<CacheConfig>(given, "cache_config");
+            unlocked([&] { self.set_cache_config(config); });
           })
       .def(
           "enable_peer_access", "Lets this context's kernels reach the memory of `peer`. May be repeated.",

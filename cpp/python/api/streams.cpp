@@ -61,8 +61,9 @@ void bind_streams(py::module_& module) {
           },
           py::arg("context") = py::none(), py::arg("priority") = 0)
       .property("handle", "The driver's handle.", [](Stream& self) { return self.handle(); })
-      .property("priority", "Its priority, as clamped to the device's range.",
-                [](Stream& self) { return self.priority(); })
+      .property(
+          "priority", "Its priority, as clamped to the device's range.",
+          [](Stream& self) { return self.priority(); }, NoGil())
       .property(
           "done", "Whether all its work has run.", [](Stream& self) { return self.done(); }, NoGil())
       .def(

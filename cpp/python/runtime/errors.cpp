@@ -3,6 +3,8 @@
 #include <system_error>
 
 #include "orochi_py/errors.hpp"
+#include "orochi_py/interrupt.hpp"
+#include "runtime/signals.hpp"
 
 namespace oro::python {
 namespace {
@@ -29,6 +31,8 @@ py::dict attributes_of(const DriverError& error) {
 void translate(std::exception_ptr thrown) {
   try {
     std::rethrow_exception(std::move(thrown));
+  } catch (const host::Interrupted&) {
+    raise_interruption();
   } catch (const OutOfMemoryError& error) {
     raise(classes.out_of_memory, error, attributes_of(error));
   } catch (const DriverError& error) {

@@ -19,6 +19,8 @@ class Attachment {
 
   /// Context::synchronize has succeeded. It is called in a Scope, and may throw.
   virtual void synchronized(ContextImpl& /*context*/) {}
+  /// Waits for the work that it knows of, without breaking a capture. It is called in a Scope, and may throw.
+  virtual void drain(ContextImpl& /*context*/) {}
   /// The context is ending: frees the driver objects. It is called in a Scope, once the context's work has
   /// finished, and not if the context is lost. What it throws becomes a warning.
   virtual void release(ContextImpl& /*context*/) {}

@@ -1,5 +1,6 @@
 #include "context/backend.hpp"
 
+#include "base/strings.hpp"
 #include "context/context.hpp"
 #include "orochi_py/errors.hpp"
 #include "runtime/disposal.hpp"
@@ -27,6 +28,12 @@ DeviceLimits read_limits(const Device& device) {
   return limits;
 }
 
+bool is_switched_on(const char* variable) {
+  const std::string value = backends::environment(variable);
+  if (value.empty() || value == "0" || value == "1") return value == "1";
+  throw std::invalid_argument(text(variable, " must be 0 or 1, not '", value, "'"));
+}
+
 }  // namespace
 
 BackendImpl::BackendImpl(std::size_t index, std::unique_ptr<Driver> opened)
@@ -34,6 +41,7 @@ BackendImpl::BackendImpl(std::size_t index, std::unique_ptr<Driver> opened)
       name(backends::catalog[index].name),
       driver(std::move(opened)),
       traits(driver->traits()),
+      launches_wait(is_switched_on("OROCHI_LAUNCH_BLOCKING")),
       registry(*this) {
   ObjectAccess::make_immortal(*this);
   std::vector<std::unique_ptr<DeviceImpl>> made;

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <atomic>
-#include <unordered_map>
 
 #include "base/mutex.hpp"
 #include "catalog.hpp"
@@ -18,7 +17,6 @@ using backends::Status;
 namespace code = backends::code;
 
 class Staging;
-class Timeline;
 struct BackendImpl;
 
 /// Read once, since every launch is checked against them.
@@ -68,12 +66,9 @@ struct BackendImpl final : Backend {
   const std::string name;
   const std::unique_ptr<Driver> driver;
   const backends::Traits traits;
+  const bool launches_wait;  ///< OROCHI_LAUNCH_BLOCKING.
   std::vector<Device*> devices;
   Registry registry;
-
-  /// Streams by handle, so that a stream is one timeline however it reaches us. It owns none of them.
-  base::Mutex<base::Rank::timeline_table> timelines_mutex;
-  std::unordered_map<Handle, Timeline*> timelines;
 };
 
 inline DeviceImpl& impl(Device& device) { return static_cast<DeviceImpl&>(device); }

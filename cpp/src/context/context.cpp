@@ -80,7 +80,11 @@ std::size_t Context::limit(Limit limit) {
 }
 
 void Context::set_limit(Limit limit, std::size_t value) {
-  call_in(*this, [&](Driver& driver) { return driver.set_limit(limit, value); });
+  call_in(*this, [&](Driver& driver) {
+    // The driver waits for the device here, and its wait cannot be interrupted.
+    if (base::is_interruptible()) drain_context(impl(*this));
+    return driver.set_limit(limit, value);
+  });
 }
 
 ContextFlags Context::flags() {

@@ -88,12 +88,13 @@ struct ContextImpl final : Context {
   const backends::ContextIdentity identity;
   const Ownership ownership;
   Attachments attachments;
-  Ref<Timeline> default_timeline;
   ContextImpl* replaced = nullptr;  ///< The primary context that a reset took; it must stay valid.
 
   std::atomic<bool> lost{false};
   std::atomic<bool> faulted{false};  ///< A kernel has faulted, so every later call may fail too.
   std::atomic<bool> used{false};     ///< We may have queued work in it.
+  std::atomic<bool> fault_was_told{false};
+  std::atomic<int> waiters{0};  ///< Threads that wait in the driver on behalf of others.
   std::atomic<int> modules{0};
   std::atomic<Handle> pool{nullptr};
   Doorbell doorbell;
@@ -107,7 +108,9 @@ struct ContextImpl final : Context {
   [[noreturn, gnu::cold]] void refuse_other(const ContextImpl& other, const char* what) const;
   bool dispose() noexcept override;
   void end_lease() noexcept;
-  void tear_down() noexcept;
+  /// False if its wait was interrupted; it must then be called again.
+  bool tear_down() noexcept;
+  bool finish_work() noexcept;
 
   /// Of a created context: one while it is open, and one for each child.
   std::atomic<std::int64_t> leases_{1};

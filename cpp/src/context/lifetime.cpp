@@ -1,20 +1,11 @@
 // How a context is held, found lost and torn down.
+#include "context/faults.hpp"
 #include "context/scope.hpp"
+#include "context/wait.hpp"
 #include "copy/staging.hpp"
 #include "runtime/disposal.hpp"
-#include "stream/timeline.hpp"
 
 namespace oro {
-namespace {
-
-// After one of these the driver fails every call in the context with the same code.
-bool is_kernel_fault(int status) {
-  constexpr int illegal_address = 700, timeout = 702, failed_assert = 710, first_trap = 714;
-  return status == illegal_address || status == timeout || status == failed_assert ||
-         (status >= first_trap && status <= code::launch_failed);
-}
-
-}  // namespace
 
 ContextImpl::ContextImpl(DeviceImpl& device, backends::ContextIdentity identity, Ownership ownership)
     : device(device),
@@ -23,7 +14,6 @@ ContextImpl::ContextImpl(DeviceImpl& device, backends::ContextIdentity identity,
       identity(identity),
       ownership(ownership) {
   if (ownership == Ownership::primary) ObjectAccess::make_immortal(*this);
-  default_timeline = Timeline::for_default_stream(*this);
 }
 
 ContextImpl::~ContextImpl() = default;
@@ -34,21 +24,37 @@ void ContextImpl::close() {
   if (!closed_.exchange(true)) end_lease();
 }
 
-bool ContextImpl::dispose() noexcept {
-  if (!closed()) tear_down();
-  return true;
-}
+bool ContextImpl::dispose() noexcept { return closed() || tear_down(); }
 
 void ContextImpl::end_lease() noexcept {
-  if (leases_.fetch_sub(1, std::memory_order_acq_rel) == 1 && !host::is_abandoned()) tear_down();
+  struct Unfinished final : Object {
+    explicit Unfinished(ContextImpl& context) : context(&context) {}
+    bool dispose() noexcept override { return context->tear_down(); }
+    const Ref<ContextImpl> context;
+  };
+  if (leases_.fetch_sub(1, std::memory_order_acq_rel) != 1 || host::is_abandoned() || tear_down()) return;
+  if (auto* rest = new (std::nothrow) Unfinished(*this)) postpone(rest);
 }
 
-void ContextImpl::tear_down() noexcept {
+// Whoever tracks work on our streams takes it as done once this context has gone.
+bool ContextImpl::finish_work() noexcept {
+  return try_release_in(*this, "what a context kept", [&] {
+    try {
+      drain_context(*this);
+    } catch (const DriverError&) {  // NOLINT(bugprone-empty-catch): a fault is told below, and ends all work.
+    }
+    wait_for_waiters(*this);
+    if (const std::string fault = unreported_fault(*this); !fault.empty())
+      warn(host::Warning::release, fault);
+  });
+}
+
+bool ContextImpl::tear_down() noexcept {
   const Blocking blocking;
+  const base::CallerScope nobody(base::Caller::absent);
   if (used || pool || doorbell.on_host || !attachments.is_empty()) {
+    if (!finish_work()) return false;
     release_in(*this, "a context's pool and staging memory", [&] {
-      // Whoever tracks work on our streams takes it as done once this context has gone.
-      static_cast<void>(driver.drain_context());
       release_staging(*this);
       if (stream_for_frees) check(driver.destroy_stream(stream_for_frees));
       if (pool) check(driver.destroy_pool(pool));
@@ -60,16 +66,18 @@ void ContextImpl::tear_down() noexcept {
       attachment.forget(*this);
     });
   }
+  wait_for_waiters(*this);
   backend.registry.erase(*this);
-  if (ownership != Ownership::created) return;
+  if (ownership != Ownership::created) return true;
   try {
-    if (ask_if_lost()) return;
+    if (ask_if_lost()) return true;
     // Not a Scope, which would end with a destroyed context current.
     const Relaxed relaxed(driver, std::nothrow);
     check(driver.destroy_context(identity.handle));
   } catch (const std::exception&) {
     report_failed_release(*this, "a context");
   }
+  return true;
 }
 
 bool ContextImpl::ask_if_lost() {
@@ -87,16 +95,6 @@ bool Context::is_lost() {
   // With no lease to be had, we have destroyed it ourselves: it is closed, not lost.
   const Lease standing = Lease::try_take(&impl(*this));
   return standing ? standing->ask_if_lost() : impl(*this).lost.load();
-}
-
-void ContextImpl::fail(Status status, const std::string& doing) {
-  if (!is_kernel_fault(status.code)) backend.fail(status, doing);
-  faulted = true;
-  backend.fail(status, text("a kernel faulted in ", *this));
-}
-
-bool ContextImpl::is_to_be_expected(const DriverError& error) const {
-  return (faulted && is_kernel_fault(error.code)) || error.code == code::deinitialized;
 }
 
 void ContextImpl::refuse_other(const ContextImpl& other, const char* what) const {

@@ -136,6 +136,16 @@ void Registry::erase(const ContextImpl& context) {
   if (entry != contexts_.end() && entry->second == &context) contexts_.erase(entry);
 }
 
+std::vector<Ref<ContextImpl>> Registry::all() {
+  std::vector<Ref<ContextImpl>> found;
+  const std::lock_guard lock(mutex_);
+  found.reserve(contexts_.size());
+  for (const auto& entry : contexts_) {
+    if (auto context = ObjectAccess::try_retain(entry.second)) found.push_back(std::move(context));
+  }
+  return found;
+}
+
 void Registry::count(std::int64_t& contexts, std::int64_t& modules) {
   const std::lock_guard lock(mutex_);
   contexts += static_cast<std::int64_t>(contexts_.size());

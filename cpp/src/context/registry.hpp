@@ -38,6 +38,7 @@ class Registry {
 
   /// Removes the entry, if it is still this object's.
   void erase(const ContextImpl& context);
+  std::vector<Ref<ContextImpl>> all();
   void count(std::int64_t& contexts, std::int64_t& modules);
 
  private:

@@ -91,6 +91,21 @@ void release_in(ContextImpl& context, const char* what, Free&& free) noexcept {
   }
 }
 
+/// The same, for a `dispose` whose waits may be interrupted. Then it gives false, and so must `dispose`.
+template <class Free>
+[[nodiscard]] bool try_release_in(ContextImpl& context, const char* what, Free&& free) noexcept {
+  bool was_interrupted = false;
+  release_in(context, what, [&] {
+    try {
+      const base::CallerScope postponed(base::Caller::will_retry);
+      free();
+    } catch (const host::Interrupted&) {
+      was_interrupted = true;
+    }
+  });
+  return !was_interrupted;
+}
+
 /// Runs `call` for new work in a context, with its driver, and checks the status that it gives.
 template <class Call>
 void call_in(Context& context, Call&& call, const char* doing = nullptr) {

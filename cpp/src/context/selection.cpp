@@ -6,6 +6,7 @@
 #include "base/mutex.hpp"
 #include "base/strings.hpp"
 #include "context/backend.hpp"
+#include "context/faults.hpp"
 #include "orochi_py/errors.hpp"
 #include "runtime/process.hpp"
 
@@ -57,7 +58,7 @@ T* open_slot(Slot<T>& slot, backends::Opened<Raw> (*open)(), Finish finish, Diag
 BackendImpl* try_driver(std::size_t index, Diagnosis& diagnosis) {
   const auto finish = [&](std::unique_ptr<Driver> driver) {
     auto* backend = new BackendImpl(index, std::move(driver));
-    watch_for_exit();
+    watch_for_exit(finish_launches_at_exit);
     return backend;
   };
   try {

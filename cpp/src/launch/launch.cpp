@@ -1,6 +1,7 @@
 // A launch: where it goes, whether its shape is allowed, and what it must wait for.
 #include "launch/arguments.hpp"
 #include "memory/foreign/foreign.hpp"
+#include "stream/launched.hpp"
 #include "texture/texture.hpp"
 
 namespace oro {
@@ -169,6 +170,7 @@ void announce(const Queue& queue, Module& module, Arguments arguments) {
       context.driver.launch({function.handle, config.grid, config.block, config.shared_bytes, queue.stream,
                              pointers.data(), bytes, function.packed_size, config.cooperative});
   if (!status.ok()) refuse_launch(function, context, status);
+  note_launch(context, queue.stream, queue.timeline, function.entry->name);
 }
 
 }  // namespace

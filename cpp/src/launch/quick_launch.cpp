@@ -4,6 +4,7 @@
 
 #include "memory/foreign/foreign.hpp"
 #include "program/program.hpp"
+#include "stream/launched.hpp"
 #include "stream/stream.hpp"
 #include "types/numbers.hpp"
 
@@ -96,9 +97,10 @@ inline bool QuickLaunch::is_within_limits(const LaunchConfig& config) const {
   if (function.module->has_visible_variables.load(std::memory_order_relaxed)) return decline();
   ContextImpl& context = *context_;
   const auto* own = static_cast<const StreamImpl*>(config.stream.own.get());
+  const auto pass = own ? own->timeline->pass() : CaptureGate::Pass();
   if (own && (own->context.get() != &context || own->closed() || own->timeline->has_capture()))
     return decline();
-  const Timeline* timeline = own ? own->timeline : context.default_timeline;
+  const Timeline* timeline = own ? own->timeline.get() : &Timeline::of_default_stream(context);
 
   alignas(std::uint64_t) std::array<char, most * sizeof(std::uint64_t)> packed;
   std::array<void*, most> pointers;
@@ -141,6 +143,7 @@ inline bool QuickLaunch::is_within_limits(const LaunchConfig& config) const {
   }
   const Status status = context.driver.launch(launch);
   if (!status.ok()) refuse_launch(function, context, status);
+  note_launch(context, stream, nullptr, function.entry->name);
   return true;
 }
 

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "base/undo.hpp"
+#include "context/wait.hpp"
 #include "program/program.hpp"
 
 namespace oro {
@@ -7,17 +9,22 @@ namespace oro {
 Module::Module(ContextImpl& entered, BinaryPtr binary) : context(entered), binary_(std::move(binary)) {
   const Status status = entered.driver.load_module(binary_->image, handle_);
   if (!status.ok()) entered.fail(status, text("loading the binary for ", binary_->target));
+  note_module_image(entered, binary_->image);
   ++entered.modules;
 }
 
 bool Module::dispose() noexcept {
   const Lease lease = context.lock();
   if (!lease) return true;
-  release_in(*lease, "a module", [&] {
-    // Launches do not note which streams hold a module's kernels, so wait for them all.
-    static_cast<void>(lease->driver.drain_context());
+  const bool has_ended = try_release_in(*lease, "a module", [&] {
+    try {
+      // Launches do not note which streams hold a module's kernels, so wait for them all.
+      drain_context(*lease);
+    } catch (const DriverError&) {  // NOLINT(bugprone-empty-catch): after a fault nothing runs any more.
+    }
     lease->check(lease->driver.unload_module(handle_));
   });
+  if (!has_ended) return false;
   --lease->modules;
   return true;
 }
@@ -59,7 +66,10 @@ void Module::variable(ContextImpl& entered, const std::string& name, Address& ad
   entered.check(entered.driver.find_variable(handle_, entry.symbol.c_str(), address, size),
                 entry.name.c_str());
   // Nothing knows which streams hold the launches made so far.
-  if (!has_visible_variables.exchange(true)) entered.check(entered.driver.drain_context());
+  if (has_visible_variables.exchange(true)) return;
+  Undo interrupted([&] { has_visible_variables = false; });
+  drain_context(entered);
+  interrupted.cancel();
 }
 
 void Module::allow_shared(ContextImpl& entered, Function& function, std::size_t bytes) {

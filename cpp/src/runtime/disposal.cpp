@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "base/mutex.hpp"
-#include "context/backend.hpp"
 #include "runtime/process.hpp"
 
 namespace oro {
@@ -19,12 +18,6 @@ struct Postponed {
 Postponed& postponed() {
   static auto& list = *new Postponed;
   return list;
-}
-
-void postpone(Object* object) {
-  const std::lock_guard lock(postponed().mutex);
-  postponed().objects.push_back(object);
-  postponed_count = postponed().objects.size();
 }
 
 Object* take_oldest() {
@@ -79,6 +72,12 @@ std::atomic<unsigned> threads_seen{0};
 
 std::atomic<std::size_t> postponed_count{0};
 
+void postpone(Object* object) {
+  const std::lock_guard lock(postponed().mutex);
+  postponed().objects.push_back(object);
+  postponed_count = postponed().objects.size();
+}
+
 void Object::destroy() noexcept {
   if (host::is_abandoned()) return;
   const Blocking blocking(disposal_wait());
@@ -104,16 +103,11 @@ void count_handle(HandleKind kind, int change) noexcept {
   counters[shard].by_kind[static_cast<std::size_t>(kind)].fetch_add(change, std::memory_order_relaxed);
 }
 
-std::map<std::string, std::int64_t> live_handles() {
-  require_usable_process();
-  retry_postponed(Sweep::all);
-  std::map<std::string, std::int64_t> counts{{"context", 0}, {"module", 0}};
+std::map<std::string, std::int64_t> counted_handles() {
+  std::map<std::string, std::int64_t> counts;
   for (std::size_t kind = 0; kind < kind_names.size(); ++kind) {
     auto& total = counts[kind_names[kind]];
     for (const auto& shard : counters) total += shard.by_kind[kind].load(std::memory_order_relaxed);
-  }
-  for (BackendImpl* backend : backends_in_use()) {
-    if (backend) backend->registry.count(counts["context"], counts["module"]);
   }
   return counts;
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/interrupt.hpp"
 #include "orochi_py/object.hpp"
 
 namespace oro {
@@ -28,7 +29,7 @@ struct ObjectAccess {
   }
 
   static bool try_delete(Object* object) noexcept {
-    if (!object->dispose()) return false;
+    if (const base::CallerScope nobody(base::Caller::absent); !object->dispose()) return false;
     delete object;
     return true;
   }
@@ -36,6 +37,9 @@ struct ObjectAccess {
 
 /// How many objects wait for a capture, a callback or queued work to end before they can be freed.
 extern std::atomic<std::size_t> postponed_count;
+
+/// Takes an object that nothing refers to. Later waits and allocations try to delete it.
+void postpone(Object* object);
 
 enum class Sweep : std::uint8_t {
   until_one_is_busy,  ///< Cheap enough for calls that must not wait.
@@ -60,6 +64,7 @@ enum class HandleKind : std::uint8_t {
 };
 
 void count_handle(HandleKind kind, int change) noexcept;
+std::map<std::string, std::int64_t> counted_handles();
 
 /// A member that counts its holder in live_handles().
 template <HandleKind Kind>

@@ -15,11 +15,17 @@ namespace {
 std::atomic<bool> forked{false};
 std::atomic<bool> exiting{false};
 std::atomic<const host::Hooks*> hooks{nullptr};
+std::atomic<void (*)() noexcept> finish_work{nullptr};
 thread_local int callback_depth = 0;
 
 void mark_forked() {
   forked = true;
   ++alarms;
+}
+
+void mark_exiting() {
+  exiting = true;
+  if (const auto finish = finish_work.load(); finish && !forked) finish();
 }
 
 }  // namespace
@@ -41,7 +47,10 @@ void watch_for_fork() {
   [[maybe_unused]] static const bool registered = (base::on_fork_in_child(mark_forked), true);
 }
 
-void watch_for_exit() { std::atexit(host::begin_exit); }
+void watch_for_exit(void (*finish)() noexcept) {
+  finish_work = finish;
+  std::atexit(mark_exiting);
+}
 
 bool in_host_callback() noexcept {
   return alarms.load(std::memory_order_relaxed) != 0 && callback_depth != 0;
@@ -58,6 +67,7 @@ HostCallbackScope::~HostCallbackScope() {
 }
 
 Blocking::Blocking(host::Wait wait) noexcept {
+  if (wait == host::Wait::none) return;
   const auto* installed = hooks.load(std::memory_order_acquire);
   if (installed && installed->before_blocking) token_ = installed->before_blocking(wait);
 }
@@ -79,7 +89,13 @@ namespace host {
 void install(const Hooks& installed) { hooks.store(&installed, std::memory_order_release); }
 void install(const InterruptHooks& installed) { base::set_interrupt_hooks(installed); }
 void add_package_root(const std::string& folder) { backends::add_package_root(folder); }
-void begin_exit() noexcept { exiting = true; }
+
+void begin_exit() noexcept {
+  exiting = true;
+  const Blocking blocking;
+  mark_exiting();
+}
+
 bool is_abandoned() noexcept { return exiting || forked; }
 
 }  // namespace host

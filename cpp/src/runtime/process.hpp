@@ -31,8 +31,9 @@ inline void require_usable_process() {
 
 /// Called when a back end or compiler is first opened; a fork before that is harmless.
 void watch_for_fork();
-/// Called after each driver is opened, so that our exit handler runs before the driver's own.
-void watch_for_exit();
+/// Called after each driver is opened, so that our exit handler runs before the driver's own. `finish` is
+/// called once exit has begun, and again after the host's own exit handlers.
+void watch_for_exit(void (*finish)() noexcept);
 
 bool in_host_callback() noexcept;
 

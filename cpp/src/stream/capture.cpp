@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/undo.hpp"
 #include "stream/timeline.hpp"
 
 namespace oro {
@@ -27,15 +28,37 @@ void Capture::before_launch(Object& object, Hook hook) {
   hooks_.emplace_back(&object, hook);
 }
 
-bool Capture::add_stream(Timeline& timeline) {
+void Capture::add_kernel(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  if (ended_) return false;
-  if (streams_.empty()) ++open_count;
-  streams_.emplace_back(&timeline);
-  return true;
+  if (!ended_) kernels_.insert(name);
 }
 
-void Capture::end() {
+void Capture::add_stream(Timeline& timeline) {
+  const std::lock_guard lock(mutex_);
+  if (streams_.empty()) ++open_count;
+  streams_.emplace_back(&timeline);
+}
+
+std::vector<Ref<Timeline>> Capture::streams() {
+  const std::lock_guard lock(mutex_);
+  return streams_;
+}
+
+void Capture::end(const std::function<void()>& end_in_driver) {
+  // A stream joins under a pass of one that is in already, so none can while all their gates are closed.
+  for (;;) {
+    const auto known = streams();
+    std::vector<CaptureGate*> gates;
+    gates.reserve(known.size());
+    for (const auto& timeline : known) gates.push_back(&timeline->gate);
+    const CaptureGate::Closed closed(std::move(gates));
+    if (streams().size() != known.size()) continue;
+    const Undo ended([&] { let_streams_go(); });
+    return end_in_driver();
+  }
+}
+
+void Capture::let_streams_go() {
   std::vector<Ref<Timeline>> streams;
   {
     const std::lock_guard lock(mutex_);

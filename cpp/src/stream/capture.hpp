@@ -1,6 +1,8 @@
 // What a stream capture has used, which its graph must keep alive and order at each launch.
 #pragma once
 
+#include <functional>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
@@ -24,16 +26,23 @@ class Capture final : public Object {
   /// context current. The hook may throw. Asking again for the same pair changes nothing.
   using Hook = void (*)(Object& object, const Queue& queue);
   void before_launch(Object& object, Hook hook);
-  /// Adds a stream that has joined by waiting for a captured event. False if the capture has ended.
-  bool add_stream(Timeline& timeline);
-  /// Lets the streams go. After this, `usages` and `hooks` no longer change.
-  void end();
+  /// For the error of a fault in the graph.
+  void add_kernel(const std::string& name);
+  /// The stream on which it began, or one that has joined by waiting for a captured event.
+  void add_stream(Timeline& timeline);
+  /// Waits until no thread is queueing work on its streams, calls `end_in_driver` and lets the streams go,
+  /// even if that throws. After this, `usages`, `hooks` and `kernels` no longer change.
+  void end(const std::function<void()>& end_in_driver);
   static bool any_is_open() { return open_count.load(std::memory_order_relaxed) != 0; }
 
   const std::vector<std::pair<Object*, Usage*>>& usages() const { return usages_; }
   const std::vector<std::pair<Object*, Hook>>& hooks() const { return hooks_; }
+  const std::set<std::string>& kernels() const { return kernels_; }
 
  private:
+  std::vector<Ref<Timeline>> streams();
+  void let_streams_go();
+
   static inline std::atomic<int> open_count{0};
 
   base::Mutex<base::Rank::capture> mutex_;
@@ -46,6 +55,7 @@ class Capture final : public Object {
   std::unordered_map<Object*, Kept> kept_;
   std::vector<std::pair<Object*, Usage*>> usages_;
   std::vector<std::pair<Object*, Hook>> hooks_;
+  std::set<std::string> kernels_;
   std::vector<Ref<Timeline>> streams_;
 };
 

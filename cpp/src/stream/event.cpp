@@ -1,3 +1,4 @@
+#include "context/wait.hpp"
 #include "stream/stream.hpp"
 
 namespace oro {
@@ -31,20 +32,33 @@ void EventImpl::record_on(ContextImpl& stream_context, Timeline& timeline, Handl
   require_open();
   context->require_same(stream_context, "event");
   const Entered entered(stream_context);
-  context->check(context->driver.record_event(handle, stream));
+  const auto point = LaunchLog::now(stream_context, stream);
+  // A record adds nothing to a graph, so the usual one goes without a pass, and is made again if a capture
+  // met it.
+  const std::uint32_t epoch = timeline.capture_epoch();
+  const bool is_usual = epoch % 2 == 0 && !is_captured_.load(std::memory_order_relaxed);
+  if (is_usual) context->check(context->driver.record_event(handle, stream));
+  if (!is_usual || timeline.capture_epoch() != epoch) record_beside_capture(timeline, stream);
+  recorded_on_.store(stream, std::memory_order_relaxed);
+  recorded_tick_.store(point.tick, std::memory_order_relaxed);
   recorded.store(true, std::memory_order_relaxed);
-  const bool capturing = timeline.has_capture();
-  if (!capturing && !is_captured_.load(std::memory_order_relaxed)) return;
-  Ref<Timeline> place = capturing ? &timeline : nullptr;
-  const std::lock_guard lock(mutex_);
-  std::swap(captured_on_, place);
-  is_captured_ = capturing;
 }
 
-Ref<Capture> EventImpl::capture() {
+void EventImpl::record_beside_capture(Timeline& timeline, Handle stream) {
+  const auto pass = timeline.pass();
+  context->check(context->driver.record_event(handle, stream));
+  Ref<Timeline> place = timeline.has_capture() ? &timeline : nullptr;
+  const std::lock_guard lock(mutex_);
+  std::swap(captured_on_, place);
+  captured_in_ = timeline.capture_epoch();
+  is_captured_ = captured_on_ != nullptr;
+}
+
+Ref<Timeline> EventImpl::captured_on(std::uint32_t& epoch) {
   if (!is_captured_) return {};
   const std::lock_guard lock(mutex_);
-  return captured_on_ ? captured_on_->capture() : nullptr;
+  epoch = captured_in_;
+  return captured_on_;
 }
 
 Context& Event::context() const { return *impl(*this).context; }
@@ -60,14 +74,17 @@ bool Event::done() {
   EventImpl& self = impl(*this);
   const Scope scope(*self.context);
   self.require_real();
-  return self.context->is_done(self.context->driver.query_event(self.handle));
+  const auto point = self.recorded_at();
+  if (!self.context->is_done(self.context->driver.query_event(self.handle))) return false;
+  LaunchLog::forget(*self.context, point);
+  return true;
 }
 
 void Event::synchronize() {
   EventImpl& self = impl(*this);
   const Scope scope(*self.context);
   self.require_real();
-  self.context->check(self.context->driver.synchronize_event(self.handle));
+  wait_for_event(*self.context, self.handle, self.recorded_at());
   retry_postponed(Sweep::all);
 }
 

@@ -1,7 +1,9 @@
 #include "orochi_py/graph.hpp"
 
 #include "base/mutex.hpp"
+#include "base/strings.hpp"
 #include "base/undo.hpp"
+#include "stream/launched.hpp"
 #include "stream/stream.hpp"
 #include "stream/usage.hpp"
 
@@ -9,7 +11,7 @@ namespace oro {
 namespace {
 
 struct GraphImpl final : Graph {
-  explicit GraphImpl(StreamImpl& stream) : context(stream.context), capturing(&stream) {}
+  explicit GraphImpl(StreamImpl& stream) : context(stream.context) {}
 
   /// Gives the stream, to one caller only.
   Ref<StreamImpl> take_stream() {
@@ -17,19 +19,28 @@ struct GraphImpl final : Graph {
     return std::move(capturing);
   }
 
-  void finish(const StreamImpl& stream) {
-    const Undo released([&] { capture->end(); });
+  void finish() {
+    Ref<StreamImpl> ended;
     Handle made = nullptr;
-    context->check(context->driver.end_capture(stream.handle, made), "ending the capture");
-    capture->end();
+    capture->end([&] {
+      ended = take_stream();
+      if (!ended) throw std::invalid_argument("the graph's capture has already ended");
+      context->check(context->driver.end_capture(ended->handle, made), "ending the capture");
+    });
+    if (!capture->kernels().empty()) name = "a graph of [" + backends::joined(capture->kernels()) + "]";
     handle = made;
   }
 
+  /// The thread that drops the graph may itself hold a pass of the stream, so it does not wait long.
+  bool abandon_capture() noexcept {
+    const base::TimeLimit limit(std::chrono::milliseconds(1));
+    if (!try_release_in(*context, "an unfinished capture", [&] { finish(); })) return false;
+    if (take_stream()) capture->end([] {});  // The context could not be entered.
+    return true;
+  }
+
   bool dispose() noexcept override {
-    if (const auto stream = take_stream(); stream && begun) {
-      release_in(*context, "an unfinished capture", [&] { finish(*stream); });
-      capture->end();
-    }
+    if (capturing && !abandon_capture()) return false;
     if (!handle) return true;
     return release_when_idle(*context, usage, "a graph",
                              [&] { context->check(context->driver.destroy_graph(handle)); });
@@ -39,7 +50,7 @@ struct GraphImpl final : Graph {
   const Ref<Capture> capture = new Capture;
   Usage usage;
   std::atomic<Handle> handle{nullptr};
-  bool begun = false;
+  std::string name = "a graph";
   base::Mutex<base::Rank::graph> mutex;
   Ref<StreamImpl> capturing;
   Counted<HandleKind::graph> counted;
@@ -56,23 +67,19 @@ Ref<Graph> Graph::begin_capture(Stream& given) {
   context.require_open();
   context.device.require(Feature::graphs);
   const Scope scope(context);
-  if (stream.timeline->is_being_captured())
-    throw std::invalid_argument("the stream is already being captured");
-  const auto earlier = stream.timeline->mark();
   Ref<GraphImpl> graph = new GraphImpl(stream);
-  context.check(context.driver.begin_capture(stream.handle));
-  graph->begun = true;
-  stream.timeline->join_capture(graph->capture, earlier);
+  const CaptureGate::Closed closed({&stream.timeline->gate});
+  stream.timeline->join_capture(context, graph->capture,
+                                [&] { return context.driver.begin_capture(stream.handle); });
+  graph->capturing = &stream;
   return graph;
 }
 
 void Graph::end_capture() {
   GraphImpl& self = impl(*this);
   const Scope scope(*self.context);
-  const auto stream = self.take_stream();
-  if (!stream) throw std::invalid_argument("the graph's capture has already ended");
   const Undo swept([] { retry_postponed(Sweep::all); });
-  self.finish(*stream);
+  self.finish();
 }
 
 Context& Graph::context() const { return *static_cast<const GraphImpl&>(*this).context; }
@@ -91,9 +98,12 @@ void Graph::launch(const StreamRef& stream) {
   for (const auto& [object, hook] : self.capture->hooks()) hook(*object, queue);
   for (const auto& [object, usage] : self.capture->usages()) usage->use(queue, *object);
   self.usage.use(queue, self);
-  // Neither vendor lets two threads use one graph at once.
-  const std::lock_guard lock(self.mutex);
-  self.context->check(self.context->driver.launch_graph(handle, queue.stream));
+  {
+    // Neither vendor lets two threads use one graph at once.
+    const std::lock_guard lock(self.mutex);
+    self.context->check(self.context->driver.launch_graph(handle, queue.stream));
+  }
+  note_launch(*self.context, queue.stream, nullptr, self.name);
 }
 
 }  // namespace oro

@@ -1,5 +1,7 @@
 #include "stream/queue.hpp"
 
+#include <tuple>
+
 #include "context/wait.hpp"
 #include "runtime/disposal.hpp"
 #include "stream/stream.hpp"
@@ -36,20 +38,37 @@ Queue foreign_queue(const ForeignStream& stream, ContextImpl* fallback) {
   Lease lease = names_device ? context_on(impl(backend.device(stream.ordinal))) : lease_or_working(fallback);
   // The per-thread stream is another on each thread, but the default stream keeps order with them all.
   Handle handle = stream.handle == per_thread_stream ? as_pointer(per_thread_stream) : nullptr;
-  Ref<Timeline> timeline = lease->default_timeline;
+  Ref<Timeline> timeline = &Timeline::of_default_stream(*lease);
   return {std::move(lease), std::move(timeline), handle, true};
 }
 
 }  // namespace
 
 Queue::Queue(Lease lease)
-    : context(std::move(lease)), timeline(context->default_timeline), stream(nullptr), chosen(false) {
+    : context(std::move(lease)),
+      timeline(&Timeline::of_default_stream(*context)),
+      stream(nullptr),
+      chosen(false) {
   note_use(*context);
 }
 
 Queue::Queue(Lease lease, Ref<Timeline> timeline, Handle stream, bool chosen)
-    : context(std::move(lease)), timeline(std::move(timeline)), stream(stream), chosen(chosen) {
+    : context(std::move(lease)),
+      timeline(std::move(timeline)),
+      pass(this->timeline->pass()),
+      stream(stream),
+      chosen(chosen) {
   note_use(*context);
+}
+
+// Not member by member, which would let go of a timeline before its pass.
+Queue& Queue::operator=(Queue other) noexcept {
+  auto members = [](Queue& q) {
+    return std::tie(q.loan, q.context, q.timeline, q.pass, q.stream, q.chosen, q.held);
+  };
+  auto own = members(*this), theirs = members(other);
+  own.swap(theirs);
+  return *this;
 }
 
 Queue Queue::of(const StreamRef& stream, ContextImpl* fallback) {

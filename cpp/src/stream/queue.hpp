@@ -5,10 +5,15 @@
 
 namespace oro {
 
+/// It holds a pass of its stream, so it lasts for one operation and is never stored.
 struct Queue {
   /// The default stream, for an operation that names none.
   explicit Queue(Lease lease);
   Queue(Lease lease, Ref<Timeline> timeline, Handle stream, bool chosen);
+  Queue(const Queue&) = default;
+  Queue(Queue&&) noexcept = default;
+  Queue& operator=(Queue other) noexcept;
+  ~Queue() = default;
 
   /// `stream` if there is one, else the default stream of `fallback`, else of the working context. A
   /// foreign stream is taken to be of the back end of `fallback`.
@@ -20,6 +25,7 @@ struct Queue {
   Ref<Object> loan;  ///< First, so that it ends after the queue has let go of the timeline.
   Lease context;
   Ref<Timeline> timeline;
+  CaptureGate::Pass pass;
   Handle stream;
   bool chosen;  ///< The caller named the stream, and so answers for its order against other named ones.
   mutable std::vector<Owner> held;  ///< Tokens that must last until the work has been queued.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "context/wait.hpp"
 #include "stream/usage.hpp"
 
 namespace oro {
@@ -77,16 +78,26 @@ int Stream::priority() {
 
 bool Stream::done() {
   StreamImpl& self = impl(*this);
-  require_not_capturing(self);
   const Scope scope(*self.context);
-  if (!self.context->is_done(self.context->driver.query_stream(self.handle))) return false;
+  {
+    const auto pass = self.timeline->pass();
+    require_not_capturing(self);
+    const auto point = LaunchLog::now(*self.context, self.handle);
+    if (!self.context->is_done(self.context->driver.query_stream(self.handle))) return false;
+    LaunchLog::forget(*self.context, point);
+  }
   retry_postponed(Sweep::until_one_is_busy);
   return true;
 }
 
 void Stream::synchronize() {
-  require_not_capturing(impl(*this));
-  Queue::of(Ref<Stream>(this), nullptr).wait_on_host();
+  StreamImpl& self = impl(*this);
+  {
+    const Scope scope(*self.context);
+    const auto pass = self.timeline->pass();
+    require_not_capturing(self);
+    wait_for_stream(*self.context, self.handle);
+  }
   retry_postponed(Sweep::all);
 }
 
@@ -115,17 +126,24 @@ void Stream::wait(Event& event) {
   if (awaited.context.get() != self.context.get() && awaited.context->ask_if_lost()) {
     awaited.context->refuse_lost();
   }
-  const auto own = self.timeline->capture();
-  const auto theirs = awaited.capture();
+  std::uint32_t epoch = 0;
+  const auto source = awaited.captured_on(epoch);
+  const auto source_pass = source ? source->pass() : CaptureGate::Pass();
+  const auto theirs = source && source->capture_epoch() == epoch ? source->capture() : nullptr;
   if (!theirs) awaited.require_real();
+  const auto wait = [&] { return self.context->driver.wait_event(self.handle, awaited.handle); };
+  {
+    const auto pass = self.timeline->pass();
+    const auto own = self.timeline->capture();
+    if (own.get() == theirs.get()) return self.context->check(wait());
+    if (own && theirs)
+      throw std::invalid_argument("a stream that is being captured cannot wait for work of another capture");
+  }
   // A graph may not depend on work outside it, so that work is finished before the graph exists.
-  if (own && !theirs) return event.synchronize();
-  if (own && own.get() != theirs.get())
-    throw std::invalid_argument("a stream that is being captured cannot wait for work of another capture");
-  const auto joined = own ? nullptr : theirs;
-  const auto earlier = joined ? self.timeline->mark() : nullptr;
-  self.context->check(self.context->driver.wait_event(self.handle, awaited.handle));
-  if (joined) self.timeline->join_capture(joined, earlier);
+  if (!theirs) return event.synchronize();
+  const CaptureGate::Closed closed({&self.timeline->gate});
+  if (self.timeline->capture().get() == theirs.get()) return self.context->check(wait());
+  self.timeline->join_capture(*self.context, theirs, wait);
 }
 
 void Stream::wait(const StreamRef& other) {
@@ -143,6 +161,7 @@ void Stream::add_callback(std::function<void()> function) {
   if (!function) throw std::invalid_argument("the callback is empty");
   const Scope scope(*self.context);
   Ref<Callback> callback = new Callback(std::move(function));
+  auto pass = self.timeline->pass();
   const auto capture = self.timeline->capture();
   if (capture) {
     capture->keep(*callback);
@@ -153,6 +172,7 @@ void Stream::add_callback(std::function<void()> function) {
   const auto run = capture ? Callback::run : Callback::run_once;
   self.context->check(self.context->driver.queue_callback(self.handle, run, callback.get()));
   if (!capture) callback.detach();
+  pass = CaptureGate::Pass();
   retry_postponed(Sweep::until_one_is_busy);
 }
 

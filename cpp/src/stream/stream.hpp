@@ -33,8 +33,12 @@ struct EventImpl final : Event {
     if (closed()) throw ClosedError("the event is closed");
   }
   void record_on(ContextImpl& stream_context, Timeline& timeline, Handle stream);
-  /// The capture that it was last recorded in, while that goes on.
-  Ref<Capture> capture();
+  /// The stream on which it was last recorded, if a capture was recording that, and its epoch then.
+  Ref<Timeline> captured_on(std::uint32_t& epoch);
+  /// The launches that it comes after.
+  LaunchLog::Point recorded_at() const {
+    return {recorded_on_.load(std::memory_order_relaxed), recorded_tick_.load(std::memory_order_relaxed)};
+  }
   /// Throws unless it is open and stands for real work.
   void require_real() const;
   bool dispose() noexcept override;
@@ -46,9 +50,14 @@ struct EventImpl final : Event {
   Counted<HandleKind::event> counted;
 
  private:
+  void record_beside_capture(Timeline& timeline, Handle stream);
+
+  std::atomic<Handle> recorded_on_{nullptr};
+  std::atomic<std::uint64_t> recorded_tick_{0};
   /// Where it was last recorded, if that was in a capture: a stream that waits for it joins that capture.
   base::Mutex<base::Rank::event> mutex_;
   Ref<Timeline> captured_on_;
+  std::uint32_t captured_in_ = 0;
   std::atomic<bool> is_captured_{false};
 };
 

@@ -1,22 +1,27 @@
 #include "stream/timeline.hpp"
 
+#include "base/undo.hpp"
 #include "runtime/disposal.hpp"
 
 namespace oro {
 namespace {
 
-/// Runs `call` in the context, unless that has gone: then so has its work, and the answer is `if_gone`.
-template <class Result, class Call>
-Result unless_gone(const WeakContext& context, Result if_gone, Call&& call) {
-  const Lease lease = context.lock();
-  if (!lease) return if_gone;
-  try {
-    const Scope scope(*lease);
-    return call(*lease);
-  } catch (const ContextLostError&) {
-    if (!lease->ask_if_lost()) throw;
-    return if_gone;
-  }
+/// A back end's streams by handle, so that a stream is one timeline however it reaches us. It owns none of
+/// them.
+struct TimelineTable {
+  base::Mutex<base::Rank::timeline_table> mutex;
+  std::unordered_map<Handle, Timeline*> by_handle;
+};
+
+TimelineTable& table_of(const BackendImpl& backend) {
+  static auto& tables = *new std::array<TimelineTable, backends::catalog.size()>;
+  return tables[backend.index];
+}
+
+void enlist(Timeline& timeline) {
+  TimelineTable& table = table_of(timeline.context.backend);
+  const std::lock_guard lock(table.mutex);
+  table.by_handle[timeline.stream] = &timeline;
 }
 
 Ref<ContextImpl> context_of(BackendImpl& backend, Handle stream) {
@@ -37,38 +42,6 @@ Ref<Fence> fence_or_wait(ContextImpl& entered, Handle stream) noexcept {
 
 }  // namespace
 
-Fence::Fence(ContextImpl& context, Handle stream) : context_(context) {
-  context.check(context.driver.create_event({}, event_));
-  const Status recorded = context.driver.record_event(event_, stream);
-  if (recorded.ok()) return;
-  static_cast<void>(context.driver.destroy_event(event_));
-  context.check(recorded);
-}
-
-bool Fence::dispose() noexcept {
-  if (const Lease lease = context_.lock()) {
-    release_in(*lease, "an event", [&] { lease->check(lease->driver.destroy_event(event_)); });
-  }
-  return true;
-}
-
-bool Fence::done() {
-  return unless_gone(context_, true,
-                     [&](ContextImpl& in) { return in.is_done(in.driver.query_event(event_)); });
-}
-
-void Fence::wait_on_host() {
-  unless_gone(context_, true,
-              [&](ContextImpl& in) { return in.is_done(in.driver.synchronize_event(event_)); });
-}
-
-void Fence::hold_back(ContextImpl& context, Handle stream) {
-  if (&context_.backend != &context.backend) return wait_on_host();
-  const Lease lease = context_.lock();
-  if (!lease || (lease.get() != &context && lease->ask_if_lost())) return;
-  context.check(context.driver.wait_event(stream, event_));
-}
-
 Timeline::Timeline(WeakContext context, Handle stream, bool is_ours)
     : context(std::move(context)), stream(stream), is_ours(is_ours) {}
 
@@ -83,60 +56,72 @@ Ref<Timeline> Timeline::for_default_stream(ContextImpl& context) {
 Ref<Timeline> Timeline::for_own_stream(ContextImpl& context, Handle stream, Stream& object) {
   Ref<Timeline> timeline = new Timeline(WeakContext(context), stream, true);
   timeline->own_stream_ = &object;
-  const std::lock_guard lock(context.backend.timelines_mutex);
-  context.backend.timelines[stream] = timeline;
+  enlist(*timeline);
   return timeline;
 }
 
 Ref<Timeline> Timeline::find(BackendImpl& backend, Handle stream) {
   Ref<Timeline> found;
   {
-    const std::lock_guard lock(backend.timelines_mutex);
-    const auto entry = backend.timelines.find(stream);
-    if (entry != backend.timelines.end()) found = ObjectAccess::try_retain(entry->second);
+    TimelineTable& table = table_of(backend);
+    const std::lock_guard lock(table.mutex);
+    const auto entry = table.by_handle.find(stream);
+    if (entry != table.by_handle.end()) found = ObjectAccess::try_retain(entry->second);
   }
   return found && found->context.lock() ? found : nullptr;
 }
 
-struct Timeline::Loan final : Object {
-  explicit Loan(Ref<Timeline> timeline) : timeline(std::move(timeline)) {}
+std::vector<Ref<Timeline>> Timeline::all_of(ContextImpl& context) {
+  std::vector<Ref<Timeline>> found;
+  TimelineTable& table = table_of(context.backend);
+  const std::lock_guard lock(table.mutex);
+  found.reserve(table.by_handle.size());
+  for (const auto& [handle, timeline] : table.by_handle) {
+    if (!timeline->context.is(context)) continue;
+    if (auto kept = ObjectAccess::try_retain(timeline)) found.push_back(std::move(kept));
+  }
+  return found;
+}
+
+struct Timeline::Borrow final : Object {
+  explicit Borrow(Ref<Timeline> timeline) : timeline(std::move(timeline)) {}
   bool dispose() noexcept override {
-    timeline->end_loan();
+    timeline->end_borrow();
     return true;
   }
   const Ref<Timeline> timeline;
 };
 
 Ref<Timeline> Timeline::for_foreign_stream(BackendImpl& backend, const ForeignStream& foreign,
-                                           Ref<Object>& loan) {
+                                           Ref<Object>& borrow) {
   Handle stream = as_pointer(foreign.handle);
   Ref<Timeline> timeline = find(backend, stream);
   if (timeline && timeline->is_ours) return timeline;
-  if (backend.traits.runs_on_host) {
+  if (backend.traits.streams_are_synchronous) {
     throw std::invalid_argument(
         text("stream ", stream, " is not a stream of the ", backend.name, " back end"));
   }
-  if (!timeline || !timeline->can_wake()) {
+  if (!timeline || !timeline->can_reattach()) {
     timeline = new Timeline(WeakContext(*context_of(backend, stream)), stream, false);
-    const std::lock_guard lock(backend.timelines_mutex);
-    backend.timelines[stream] = timeline;
+    enlist(*timeline);
   }
   const std::lock_guard lock(timeline->mutex_);
-  timeline->asleep_ = false;
+  timeline->detached_ = false;
   if (!timeline->owner_) timeline->owner_ = foreign.owner;
   if (!timeline->owner_) {
-    loan = new Loan(timeline);
-    ++timeline->loans_;
+    borrow = new Borrow(timeline);
+    ++timeline->borrows_;
   }
   return timeline;
 }
 
-// While it slept, the handle may have gone to a new stream: that must be of the same context, and come after.
-bool Timeline::can_wake() {
+// While it was detached, the handle may have gone to a new stream: that must be of the same context, and come
+// after.
+bool Timeline::can_reattach() {
   Ref<Fence> earlier;
   {
     const std::lock_guard lock(mutex_);
-    if (!asleep_) return true;
+    if (!detached_) return true;
     earlier = last_work_;
   }
   const auto now = context_of(context.backend, stream);
@@ -147,15 +132,15 @@ bool Timeline::can_wake() {
   return true;
 }
 
-void Timeline::end_loan() noexcept {
+void Timeline::end_borrow() noexcept {
   const Lease lease = context.lock();
   try {
     // These two end after the lock, as does the handler: each may warn, which runs the host's code.
     std::optional<Scope> scope;
     Ref<Fence> fence;
     const std::lock_guard lock(mutex_);
-    if (--loans_ != 0 || owner_) return;
-    asleep_ = true;
+    if (--borrows_ != 0 || owner_) return;
+    detached_ = true;
     if (!lease || !ObjectAccess::is_shared(*this)) return;
     scope.emplace(*lease);
     if (lease->is_capturing(stream)) return;
@@ -167,10 +152,10 @@ void Timeline::end_loan() noexcept {
 }
 
 void Timeline::unregister() {
-  BackendImpl& backend = context.backend;
-  const std::lock_guard lock(backend.timelines_mutex);
-  const auto entry = backend.timelines.find(stream);
-  if (entry != backend.timelines.end() && entry->second == this) backend.timelines.erase(entry);
+  TimelineTable& table = table_of(context.backend);
+  const std::lock_guard lock(table.mutex);
+  const auto entry = table.by_handle.find(stream);
+  if (entry != table.by_handle.end() && entry->second == this) table.by_handle.erase(entry);
 }
 
 bool Timeline::dispose() noexcept {
@@ -181,7 +166,7 @@ bool Timeline::dispose() noexcept {
 Ref<Fence> Timeline::mark() {
   return unless_gone(context, Ref<Fence>(), [&](ContextImpl& in) -> Ref<Fence> {
     const std::lock_guard lock(mutex_);
-    if (retired_ || asleep_ || capture_) return last_work_;
+    if (retired_ || detached_ || capture_) return last_work_;
     // An event recorded now would be part of someone's graph. Frameworks wait before they capture.
     if (in.is_capturing(stream)) return {};
     return new Fence(in, stream);
@@ -195,12 +180,13 @@ void Timeline::wait_on_host() {
 bool Timeline::is_being_captured() {
   return has_capture() || unless_gone(context, false, [&](ContextImpl& in) {
            const std::lock_guard lock(mutex_);
-           return !retired_ && !asleep_ && in.is_capturing(stream);
+           return !retired_ && !detached_ && in.is_capturing(stream);
          });
 }
 
 bool Timeline::is_spent() noexcept {
   if (ObjectAccess::is_shared(*this) && !is_ours) return false;
+  const base::CallerScope nobody(base::Caller::absent);
   try {
     if (is_ours) {
       const std::lock_guard lock(mutex_);
@@ -215,10 +201,17 @@ bool Timeline::is_spent() noexcept {
 }
 
 void Timeline::retire(ContextImpl& entered) noexcept {
+  const bool is_idle = entered.driver.query_stream(stream).ok();
+  try {
+    // Before it leaves the table, so that a drain finds it in one place or the other.
+    if (!is_idle) entered.attached<ContextStreams>().follow_to_its_end(entered, stream);
+  } catch (const std::exception&) {
+    static_cast<void>(entered.driver.synchronize_stream(stream));
+  }
   unregister();
   const std::lock_guard lock(mutex_);
   retired_ = true;
-  if (!entered.driver.query_stream(stream).ok()) last_work_ = fence_or_wait(entered, stream);
+  if (!is_idle) last_work_ = fence_or_wait(entered, stream);
 }
 
 Ref<Stream> Timeline::own_stream() {
@@ -236,12 +229,22 @@ Ref<Capture> Timeline::locked_capture() {
   return capture_;
 }
 
-void Timeline::join_capture(Ref<Capture> capture, Ref<Fence> earlier) {
-  if (!capture->add_stream(*this)) return;
+// Under the mutex, so that `mark` comes wholly before the capture or finds it.
+void Timeline::join_capture(ContextImpl& entered, const Ref<Capture>& capture,
+                            const std::function<Status()>& join) {
+  Ref<Fence> earlier;
   const std::lock_guard lock(mutex_);
-  std::swap(capture_, capture);
+  if (capture_ || entered.is_capturing(stream)) {
+    throw std::invalid_argument("the stream is already being captured");
+  }
+  earlier = new Fence(entered, stream);
+  ++capture_epoch_;
+  Undo announced([&] { ++capture_epoch_; });
+  entered.check(join());
+  announced.cancel();
+  capture_ = capture;
   std::swap(last_work_, earlier);
-  has_capture_ = true;
+  capture->add_stream(*this);
 }
 
 void Timeline::leave_capture() {
@@ -250,7 +253,7 @@ void Timeline::leave_capture() {
   const std::lock_guard lock(mutex_);
   std::swap(capture_, capture);
   if (!retired_) std::swap(last_work_, earlier);
-  has_capture_ = false;
+  ++capture_epoch_;
 }
 
 }  // namespace oro

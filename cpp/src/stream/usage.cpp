@@ -16,6 +16,8 @@ void order_after(const Queue& queue, Timeline& earlier) {
 void Usage::use_slowly(const Queue& queue, Object& owner) {
   if (const auto capture = queue.timeline->capture()) return capture->keep(owner, this);
   const Blocking blocking;
+  wait_for_other_backends(queue);
+  const base::CallerScope uninterrupted(base::Caller::locked);
   // A timeline may own a Python object, so the last reference to one goes only after the lock.
   std::vector<Ref<Timeline>> dropped;
   const std::lock_guard lock(mutex_);
@@ -23,6 +25,16 @@ void Usage::use_slowly(const Queue& queue, Object& owner) {
     use_chosen(queue, dropped);
   } else {
     use_after_all(queue, dropped);
+  }
+}
+
+// Only the host can wait for those. Here that can be interrupted, and under the mutex it is then brief.
+void Usage::wait_for_other_backends(const Queue& queue) {
+  const BackendList used = backends_in_use();
+  if (std::count(used.begin(), used.end(), nullptr) + 1U == used.size()) return;
+  for (const Pending& work : pending()) {
+    const bool is_foreign = &work.timeline->context.backend != &queue.context->backend;
+    if (is_foreign && !queue.chosen) work.timeline->wait_on_host();
   }
 }
 

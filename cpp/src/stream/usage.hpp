@@ -56,6 +56,7 @@ class Usage {
   };
 
   void use_slowly(const Queue& queue, Object& owner);
+  void wait_for_other_backends(const Queue& queue);
   void use_chosen(const Queue& queue, std::vector<Ref<Timeline>>& dropped);
   void use_after_all(const Queue& queue, std::vector<Ref<Timeline>>& dropped);
   Other& entry_for(Timeline* timeline, std::vector<Ref<Timeline>>& dropped);
@@ -73,11 +74,11 @@ class Usage {
 void order_after(const Queue& queue, Timeline& earlier);
 
 /// The release path of an object whose free is not ordered by a stream: waits for its work, then frees.
-/// False if a capture is in the way.
+/// False if a capture is in the way, or the wait was interrupted.
 template <class Free>
 bool release_when_idle(ContextImpl& context, Usage& usage, const char* what, Free&& free) noexcept {
   bool captured = false;
-  release_in(context, what, [&] {
+  const bool has_ended = try_release_in(context, what, [&] {
     captured = usage.is_being_captured();
     if (captured) return;
     try {
@@ -87,7 +88,7 @@ bool release_when_idle(ContextImpl& context, Usage& usage, const char* what, Fre
     }
     free();
   });
-  return !captured;
+  return has_ended && !captured;
 }
 
 }  // namespace oro

@@ -31,7 +31,7 @@ bool are_done(const Fences& fences) {
 /// A pool gives memory back only once the host has waited for the streams that it was freed on.
 void wait_for_frees(ContextImpl& context) {
   context.check(context.driver.synchronize_stream(context.freeing_stream()));
-  if (!context.default_timeline->is_being_captured())
+  if (!Timeline::of_default_stream(context).is_being_captured())
     context.check(context.driver.synchronize_stream(nullptr));
 }
 
@@ -86,7 +86,8 @@ struct SeparatePool final : PoolImpl {
     release_in(*context, "a memory pool", [&] {
       if (!last_frees[1]) {
         // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): release_in catches it.
-        last_frees = {context->default_timeline->mark(), new Fence(*context, context->freeing_stream())};
+        last_frees = {Timeline::of_default_stream(*context).mark(),
+                      new Fence(*context, context->freeing_stream())};
       }
       busy = !are_done(last_frees);
       if (busy) return;
@@ -128,7 +129,7 @@ struct PooledAllocation final : Allocation {
   }
 
   bool is_on_default_stream_alone() const {
-    return usage.only_timeline() == context->default_timeline && !escaped;
+    return usage.only_timeline() == &Timeline::of_default_stream(*context) && !escaped;
   }
   host::Wait disposal_wait() const noexcept override {
     return is_on_default_stream_alone() ? host::Wait::behind_others : host::Wait::for_the_device;

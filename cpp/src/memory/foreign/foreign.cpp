@@ -132,7 +132,7 @@ struct ForeignAllocation final : Allocation {
   Ref<Timeline> unnamed_among(const std::vector<Ref<Timeline>>& timelines) const {
     if (home) return rejoin ? home : nullptr;
     if (!context) return nullptr;
-    const auto found = std::find(timelines.begin(), timelines.end(), context->default_timeline);
+    const auto found = std::find(timelines.begin(), timelines.end(), &Timeline::of_default_stream(*context));
     return found == timelines.end() ? nullptr : *found;
   }
 
