@@ -21,7 +21,8 @@ bool strip(std::string& text, const std::string& before, const std::string& afte
   return true;
 }
 
-std::optional<Operand> constant_in(const std::string& text) {
+std::optional<Operand> constant_in(std::string text) {
+  strip(text, "lit(", ")");  // Marks a literal that could have been inline.
   if (const auto value = number_in(text))
     return Operand{text.find("0x") == std::string::npos ? Operand::integer : Operand::literal, 0, *value};
   static const auto& reals =
