@@ -1,4 +1,8 @@
 // Finds libamdhip64, binds its functions, and says what to do when it does not start.
+#include <cstdlib>
+#include <thread>
+
+#include "base/thread_locals.hpp"
 #include "common/gpu_open.hpp"
 #include "hip/rocm.hpp"
 #include "hip/vendor_driver.hpp"
@@ -7,6 +11,16 @@ namespace oro::backends::hip {
 namespace {
 
 constexpr int oldest_version = 60'000'000;  // HIP 5 lays its structs out otherwise.
+
+/// HIP 6 keeps a record for each thread. At exit it frees the exiting thread's twice, unless that thread
+/// loaded the library: as a thread-local, and then in its exit handler. This one runs between the two.
+void keep_from_crashing_at_exit(const void* address_in_hip) {
+  static const void* const address = address_in_hip;
+  static const std::thread::id loader = std::this_thread::get_id();
+  std::atexit([] {
+    if (std::this_thread::get_id() != loader) base::reset_thread_locals_of(address);
+  });
+}
 
 class HipOpener final : public gpu::Opener {
   LibrarySpec spec() const override { return rocm_library("OROCHI_HIP_LIBRARY", "libamdhip64.so"); }
@@ -21,6 +35,7 @@ class HipOpener final : public gpu::Opener {
     if (binding.version < oldest_version) {
       return "it is HIP " + version_text(binding.version) + ", and 6.0 or later is needed";
     }
+    if (binding.version < 70'000'000) keep_from_crashing_at_exit(library.symbol("hipInit"));
     binding.binder = gpu::Binder({own_.peek_last_error.function(), own_.take_last_error.function()});
 #define OROCHI_BIND_SHARED(ours, theirs) \
   binding.binder.bind(binding.api.ours, #theirs, library.symbol(#theirs));

@@ -193,3 +193,14 @@ def test_an_exit_handler_that_runs_after_ours_may_still_use_the_device():
     """
     result = run_command(sys.executable, "-c", code)
     assert (result.stdout, result.stderr) == ("[0 0]\n", "")
+
+
+def test_exit_is_quiet_when_the_first_use_was_on_a_worker():
+    code = """
+        import threading
+        worker = threading.Thread(target=lambda: oro.device().primary_context.make_current())
+        worker.start()
+        worker.join()
+        oro.Stream()
+    """
+    assert run_python(code).stderr == ""
