@@ -12,19 +12,19 @@ namespace oro::backends::cpu {
 namespace {
 
 using abi::Reason;
-constexpr unsigned warp_size = limits::warp_size;
 
-unsigned lowest(std::uint32_t lanes) { return __builtin_ctz(lanes); }
+unsigned lowest(std::uint64_t lanes) { return __builtin_ctzll(lanes); }
+std::uint64_t bit(unsigned lane) { return std::uint64_t{1} << lane; }
 
 template <class Action>
-void for_each_lane(std::uint32_t lanes, Action action) {
+void for_each_lane(std::uint64_t lanes, Action action) {
   for (; lanes != 0; lanes &= lanes - 1) action(lowest(lanes));
 }
 
 template <class Test>
-std::uint32_t lanes_where(std::uint32_t lanes, Test test) {
-  std::uint32_t found = 0;
-  for_each_lane(lanes, [&](unsigned lane) { found |= test(lane) ? 1U << lane : 0; });
+std::uint64_t lanes_where(std::uint64_t lanes, Test test) {
+  std::uint64_t found = 0;
+  for_each_lane(lanes, [&](unsigned lane) { found |= test(lane) ? bit(lane) : 0; });
   return found;
 }
 
@@ -79,12 +79,15 @@ BlockScheduler& BlockScheduler::of_this_thread() {
   return *scheduler.release();
 }
 
-void BlockScheduler::prepare(const abi::Entry& entry, const Launch& launch, GridBarrier* grid_barrier) {
+void BlockScheduler::prepare(const Kernel& kernel, const Launch& launch, GridBarrier* grid_barrier) {
   const auto store = [](unsigned* to, Dim3 from) { to[0] = from.x, to[1] = from.y, to[2] = from.z; };
   store(block_.grid_size, launch.grid);
   store(block_.size, launch.block);
   block_.arguments = launch.arguments;
-  run_ = entry.run;
+  run_ = kernel.entry->run;
+  warp_shift_ = lowest(kernel.warp_size);
+  block_.upper_mask = 0;
+  block_.mask_is_for_halves = false;
   grid_barrier_ = grid_barrier;
   thread_count_ = launch.block.x * launch.block.y * launch.block.z;
 }
@@ -100,8 +103,8 @@ bool BlockScheduler::run(std::uint64_t block_index) {
 
   // A thread waits, so this block needs its books kept after all.
   if (threads_.size() < thread_count_) threads_.resize(thread_count_);
-  for (unsigned first = 0; first < thread_count_; first += warp_size) {
-    warps_[first / warp_size] = {~0U >> (warp_size - std::min(thread_count_ - first, warp_size)), 0};
+  for (unsigned first = 0; first < thread_count_; first += warp_size()) {
+    warps_[warp_of(first)] = {~Lanes{0} >> (64 - std::min(thread_count_ - first, warp_size())), 0};
   }
   alive_ = thread_count_;
   ready_begin_ = ready_end_ = 0;
@@ -143,6 +146,8 @@ bool BlockScheduler::accept_request(unsigned thread) {
     return fail(place(request.site) + ": " + block_.complaint + " in thread " + std::to_string(thread));
   }
   threads_[thread].request = request;
+  threads_[thread].mask = Lanes{block_.upper_mask} << 32 | request.mask;
+  threads_[thread].mask_is_for_halves = block_.mask_is_for_halves;
   stack_.save(threads_[thread].fiber);
 
   if (request.reason == Reason::sleep) {
@@ -153,13 +158,13 @@ bool BlockScheduler::accept_request(unsigned thread) {
     }
     at_barrier_.push_back(thread);
   } else {
-    Warp& warp = warps_[thread / warp_size];
-    const unsigned lane = thread % warp_size;
-    warp.gathered |= 1U << lane;
+    Warp& warp = warps_[warp_of(thread)];
+    const unsigned lane = lane_of(thread);
+    warp.gathered |= bit(lane);
     if (request.reason == Reason::active_mask) return true;
-    if ((request.mask >> lane & 1) == 0)
+    if ((threads_[thread].mask >> lane & 1) == 0)
       return fail(describe_wait(thread) + ", which leaves out its own lane");
-    complete_warp_operation(thread / warp_size, lane);
+    complete_warp_operation(warp_of(thread), lane);
   }
   return true;
 }
@@ -167,7 +172,7 @@ bool BlockScheduler::accept_request(unsigned thread) {
 void BlockScheduler::mark_exited(unsigned first, unsigned end) {
   alive_ -= end - first;
   for (unsigned thread = first; thread < end; ++thread)
-    warps_[thread / warp_size].alive &= ~(1U << thread % warp_size);
+    warps_[warp_of(thread)].alive &= ~bit(lane_of(thread));
 }
 
 void BlockScheduler::wake(unsigned thread, std::uint64_t reply) {
@@ -175,15 +180,16 @@ void BlockScheduler::wake(unsigned thread, std::uint64_t reply) {
   ready_[ready_end_++ % ready_.size()] = static_cast<std::uint16_t>(thread);
 }
 
-/// Completes the operation that `lane` waits in, if all the lanes that it needs have arrived or exited.
-bool BlockScheduler::complete_warp_operation(unsigned warp, unsigned lane) {
-  const unsigned first = warp * warp_size;
+/// Completes the operation that `lane` waits in, if all the lanes that it needs, `among` those given, have
+/// arrived or exited.
+bool BlockScheduler::complete_warp_operation(unsigned warp, unsigned lane, Lanes among) {
+  const unsigned first = warp * warp_size();
   const auto request_of = [&](unsigned other) -> const abi::Request& {
     return threads_[first + other].request;
   };
   const Reason reason = request_of(lane).reason;
-  const Lanes mask = request_of(lane).mask;
-  Lanes group = mask & warps_[warp].alive;
+  const Lanes mask = threads_[first + lane].mask;
+  Lanes group = mask & warps_[warp].alive & among;
   if (reason == Reason::active_mask) {
     const abi::Site site = request_of(lane).site;
     group = lanes_where(warps_[warp].gathered, [&](unsigned other) {
@@ -192,7 +198,7 @@ bool BlockScheduler::complete_warp_operation(unsigned warp, unsigned lane) {
     });
   } else if ((group & ~warps_[warp].gathered) != 0 || group != lanes_where(group, [&](unsigned other) {
                                                         return request_of(other).reason == reason &&
-                                                               request_of(other).mask == mask;
+                                                               threads_[first + other].mask == mask;
                                                       })) {
     return false;
   }
@@ -202,7 +208,7 @@ bool BlockScheduler::complete_warp_operation(unsigned warp, unsigned lane) {
     common = lanes_where(group, [&](unsigned other) { return request_of(other).value != 0; });
   } else if (reason >= Reason::reduce_add) {
     auto total = static_cast<std::int64_t>(request_of(lane).value);
-    for_each_lane(group & ~(1U << lane), [&](unsigned other) {
+    for_each_lane(group & ~bit(lane), [&](unsigned other) {
       total = combine(reason, total, static_cast<std::int64_t>(request_of(other).value));
     });
     common = total;
@@ -225,12 +231,12 @@ bool BlockScheduler::complete_warp_operation(unsigned warp, unsigned lane) {
 /// No thread can run. Only now is it known which lanes are active together, and which have exited in place
 /// of arriving.
 bool BlockScheduler::complete_after_all_have_stopped() {
-  for (unsigned warp = 0; warp * warp_size < thread_count_; ++warp) {
+  for (unsigned warp = 0; warp * warp_size() < thread_count_; ++warp) {
     // Of several __activemask() calls, only the earliest in the source completes: its lanes may be in a
     // branch, on their way to join those that wait after it.
     std::optional<unsigned> earliest;
     const auto request_of = [&](unsigned lane) -> const abi::Request& {
-      return threads_[warp * warp_size + lane].request;
+      return threads_[warp * warp_size() + lane].request;
     };
     bool progressed = false;
     for_each_lane(warps_[warp].gathered, [&](unsigned lane) {
@@ -245,7 +251,19 @@ bool BlockScheduler::complete_after_all_have_stopped() {
   }
   for (const unsigned thread : sleeping_) wake(thread, 0);
   sleeping_.clear();
-  return ready_begin_ != ready_end_ || complete_barrier();
+  return ready_begin_ != ready_end_ || complete_in_one_half() || complete_barrier();
+}
+
+/// A 32-bit mask names both halves of 64 lanes, but as on AMD one half does not wait for the other in vain.
+bool BlockScheduler::complete_in_one_half() {
+  bool progressed = false;
+  for (unsigned warp = 0; warp * warp_size() < thread_count_; ++warp) {
+    for_each_lane(warps_[warp].gathered, [&](unsigned lane) {
+      if ((warps_[warp].gathered >> lane & 1) != 0 && threads_[warp * warp_size() + lane].mask_is_for_halves)
+        progressed |= complete_warp_operation(warp, lane, Lanes{0xffffffff} << (lane & 32));
+    });
+  }
+  return progressed;
 }
 
 bool BlockScheduler::complete_barrier() {
@@ -266,7 +284,7 @@ bool BlockScheduler::complete_barrier() {
 bool BlockScheduler::fail_as_deadlocked() {
   std::vector<unsigned> waiting;
   for (unsigned thread = 0; thread < thread_count_; ++thread) {
-    if ((warps_[thread / warp_size].alive >> thread % warp_size & 1) != 0) waiting.push_back(thread);
+    if ((warps_[warp_of(thread)].alive >> lane_of(thread) & 1) != 0) waiting.push_back(thread);
   }
   const auto in_warp_operation = [&](unsigned thread) {
     return threads_[thread].request.reason >= Reason::warp_barrier;
@@ -275,10 +293,10 @@ bool BlockScheduler::fail_as_deadlocked() {
   const unsigned stuck = found != waiting.end() ? *found : waiting[0];
   const abi::Request& request = threads_[stuck].request;
   const auto absent = std::find_if(waiting.begin(), waiting.end(), [&](unsigned thread) {
-    const bool is_needed = !in_warp_operation(stuck) || (thread / warp_size == stuck / warp_size &&
-                                                         (request.mask >> thread % warp_size & 1) != 0);
-    const abi::Request& other = threads_[thread].request;
-    return is_needed && (other.reason != request.reason || other.mask != request.mask);
+    const bool is_needed = !in_warp_operation(stuck) || (warp_of(thread) == warp_of(stuck) &&
+                                                         (threads_[stuck].mask >> lane_of(thread) & 1) != 0);
+    const Thread& other = threads_[thread];
+    return is_needed && (other.request.reason != request.reason || other.mask != threads_[stuck].mask);
   });
   return fail("deadlock: " + describe_wait(stuck) + ", which can never complete because " +
               describe_wait(*absent));
@@ -289,7 +307,7 @@ std::string BlockScheduler::describe_wait(unsigned thread) const {
   std::ostringstream text;
   text << "thread " << thread << " waits in " << operation_name(request.reason) << " at "
        << place(request.site);
-  if (request.reason >= Reason::warp_barrier) text << " with mask 0x" << std::hex << request.mask;
+  if (request.reason >= Reason::warp_barrier) text << " with mask 0x" << std::hex << threads_[thread].mask;
   return text.str();
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cpu/grid.hpp"
 #include "cpu/grid_barrier.hpp"
 #include "cpu/kernel_stack.hpp"
 #include "cpu/limits.hpp"
@@ -18,17 +19,19 @@ class BlockScheduler {
   static BlockScheduler& of_this_thread();
 
   /// `grid_barrier` is null unless the launch is cooperative.
-  void prepare(const abi::Entry& entry, const Launch& launch, GridBarrier* grid_barrier);
+  void prepare(const Kernel& kernel, const Launch& launch, GridBarrier* grid_barrier);
   /// False if the block failed, and then `fault` says why.
   bool run(std::uint64_t block_index);
   /// Empty if the block only stopped because another one failed.
   std::string fault() const;
 
  private:
-  using Lanes = std::uint32_t;
+  using Lanes = std::uint64_t;
 
   struct Thread {
     abi::Request request{};
+    Lanes mask = 0;
+    bool mask_is_for_halves = false;
     std::uint64_t reply = 0;
     KernelStack::Fiber fiber;
   };
@@ -44,24 +47,30 @@ class BlockScheduler {
   bool accept_request(unsigned thread);
   void mark_exited(unsigned first, unsigned end);
   void wake(unsigned thread, std::uint64_t reply);
-  bool complete_warp_operation(unsigned warp, unsigned lane);
+  bool complete_warp_operation(unsigned warp, unsigned lane, Lanes among = ~Lanes{0});
   bool complete_after_all_have_stopped();
+  bool complete_in_one_half();
   bool complete_barrier();
   bool fail(std::string why);
   bool fail_as_deadlocked();
   std::string describe_wait(unsigned thread) const;
+
+  unsigned warp_size() const { return 1U << warp_shift_; }
+  unsigned warp_of(unsigned thread) const { return thread >> warp_shift_; }
+  unsigned lane_of(unsigned thread) const { return thread & (warp_size() - 1); }
 
   abi::Block block_{};
   KernelStack stack_;
   void (*run_)(abi::Block*) = nullptr;
   GridBarrier* grid_barrier_ = nullptr;
   unsigned thread_count_ = 0;
+  unsigned warp_shift_ = 0;
   std::string fault_;
 
   unsigned started_ = 0;
   unsigned alive_ = 0;
   std::vector<Thread> threads_;
-  std::array<Warp, limits::threads_per_block / limits::warp_size> warps_;
+  std::array<Warp, limits::threads_per_block / limits::least_warp_size> warps_;
   std::array<std::uint16_t, limits::threads_per_block> ready_{};  ///< A ring.
   unsigned ready_begin_ = 0;
   unsigned ready_end_ = 0;

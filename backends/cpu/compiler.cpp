@@ -12,6 +12,7 @@
 #include "cpu/image.hpp"
 #include "cpu/limits.hpp"
 #include "cpu/toolchain.hpp"
+#include "cpu/warp_size.hpp"
 
 namespace oro::backends::cpu {
 namespace {
@@ -23,8 +24,6 @@ constexpr const char* source_file = "source/kernels.cu";
 
 /// The prelude has what device code uses of these, and the real ones would collide with it.
 constexpr const char* empty_headers[] = {"math.h", "cmath", "stdio.h", "cstdio"};
-
-int native_lanes() { return limits::warp_size; }
 
 /// Includes the prelude with the user's macros out of the way: -DT=float must not reach its templates.
 std::string prelude_wrapper(const CompileOptions& options) {
@@ -137,7 +136,7 @@ class Compilation {
     // Not -ffast-math: a GPU's fast maths still knows NaN and infinity, and keeps the order of sums.
     if (options.fast_math) flags.insert(flags.end(), {"-freciprocal-math", "-fno-trapping-math"});
     if (options.line_info) flags.emplace_back("-g1");
-    for (std::string& macro : warp_macros(options, native_lanes())) flags.push_back(std::move(macro));
+    for (std::string& macro : warp_macros(options, own_warp_size())) flags.push_back(std::move(macro));
     for (const auto& [name, value] : options.defines)
       flags.push_back(("-D" + name).append("=").append(value));
     for (const std::string& folder : options.include_dirs) flags.insert(flags.end(), {"-I", folder});
@@ -175,7 +174,7 @@ class HostCompiler final : public Compiler {
     return identify(command_) + prelude_identity(cpu_prelude()) + std::to_string(recipe_version);
   }
 
-  int native_warp_size(const std::string&, const CompileOptions&) const override { return native_lanes(); }
+  int native_warp_size(const std::string&, const CompileOptions&) const override { return own_warp_size(); }
 
   std::string refusal(const std::string& target, const CompileOptions&) override {
     return target == "cpu" ? ""
@@ -275,6 +274,7 @@ class HostCompiler final : public Compiler {
 }  // namespace
 
 Opened<Compiler> open_compiler() {
+  if (own_warp_size() == 0) return bad_warp_size<Compiler>();
   Opened<Compiler> opened;
   if (Command command = find_host_compiler(opened.search); !command.empty()) {
     opened.value = std::make_unique<HostCompiler>(std::move(command));

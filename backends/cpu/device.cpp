@@ -8,6 +8,7 @@
 #include "cpu/cpu_driver.hpp"
 #include "cpu/host.hpp"
 #include "cpu/limits.hpp"
+#include "cpu/warp_size.hpp"
 #include "orochi_py/version.hpp"
 
 namespace oro::backends::cpu {
@@ -36,7 +37,7 @@ int attribute_value(DeviceAttribute attribute) {
       return limits::shared_bytes_opt_in;
     case A::total_constant_memory: case A::max_registers_per_block: case A::max_texture_2d_height:
       return 65536;
-    case A::warp_size: return limits::warp_size;
+    case A::warp_size: return own_warp_size();
     case A::max_threads_per_multiprocessor: return limits::threads_per_core;
     case A::multiprocessor_count: return core_count();
     case A::clock_rate: return 1'000'000;  // In kHz: clock64() counts nanoseconds.
@@ -85,6 +86,7 @@ Status CpuDriver::can_access_peer(int ordinal, int peer, bool& out) {
 }
 
 Opened<Driver> open_driver() {
+  if (own_warp_size() == 0) return bad_warp_size<Driver>();
   Opened<Driver> opened;
   opened.value = std::make_unique<CpuDriver>();
   return opened;

@@ -77,7 +77,7 @@ class Grid {
   void with_scheduler(GridBarrier* barrier, Action action) {
     try {
       BlockScheduler& scheduler = BlockScheduler::of_this_thread();
-      scheduler.prepare(*kernel_.entry, launch_, barrier);
+      scheduler.prepare(kernel_, launch_, barrier);
       action(scheduler);
     } catch (const std::bad_alloc&) {
       fail("for lack of memory for its threads' stacks");

@@ -12,6 +12,7 @@ namespace oro::backends::cpu {
 struct Kernel {
   std::string symbol;
   const abi::Entry* entry = nullptr;
+  int warp_size = 0;
   int static_shared_bytes = 0;
   std::atomic<int> max_dynamic_shared_bytes{0};
   std::atomic<int> preferred_shared_carveout{-1};

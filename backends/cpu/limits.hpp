@@ -5,7 +5,7 @@
 
 namespace oro::backends::cpu::limits {
 
-inline constexpr int warp_size = 32;
+inline constexpr int least_warp_size = 32;
 inline constexpr int threads_per_block = 1024;
 inline constexpr int threads_per_core = 2048;
 inline constexpr int blocks_per_core = 16;

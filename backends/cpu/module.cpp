@@ -64,6 +64,11 @@ void* open_from_memory(std::string_view image, std::string& problem) {
   return library;
 }
 
+int warp_size_of(const abi::Entry* table) {
+  while (table->kernel != nullptr) ++table;
+  return table->parameter_count == 64 ? 64 : 32;
+}
+
 int blocks_per_core(const Kernel& kernel, std::uint64_t block_threads, std::size_t dynamic_shared_bytes) {
   if (block_threads == 0 || block_threads > limits::threads_per_block ||
       dynamic_shared_bytes > static_cast<std::size_t>(kernel.max_dynamic_shared_bytes)) {
@@ -72,7 +77,7 @@ int blocks_per_core(const Kernel& kernel, std::uint64_t block_threads, std::size
   const std::size_t shared = std::max<std::size_t>(kernel.static_shared_bytes + dynamic_shared_bytes, 1);
   return static_cast<int>(
       std::min<std::size_t>({limits::blocks_per_core, limits::shared_bytes_opt_in / shared,
-                             limits::threads_per_core / round_up(block_threads, limits::warp_size)}));
+                             limits::threads_per_core / round_up(block_threads, kernel.warp_size)}));
 }
 
 /// A launch that owns its arguments, for a graph.
@@ -137,6 +142,7 @@ Status CpuDriver::find_function(Handle module, const char* symbol, Handle& out) 
     if (kernel.entry == nullptr) {
       kernel.symbol = symbol;
       kernel.entry = entry;
+      kernel.warp_size = warp_size_of(loaded.table);
       kernel.static_shared_bytes = static_cast<int>(static_shared_bytes(loaded.symbols, symbol));
       kernel.max_dynamic_shared_bytes = limits::shared_bytes - kernel.static_shared_bytes;
     }

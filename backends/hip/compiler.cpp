@@ -214,7 +214,6 @@ class Hiprtc final : public rtc::RtcCompiler {
     options.push_back("--offload-arch=" + request.target);
     const int lanes = native_warp_size(request.target, wanted);
     for (std::string& macro : warp_macros(wanted, lanes)) options.push_back(std::move(macro));
-    options.push_back("-DOROCHI_WARP_SIZE=" + std::to_string(lanes));
     if (wanted.warp_size == 64) options.emplace_back("-mwavefrontsize64");
     options.push_back("-O" + std::to_string(wanted.optimization.value_or(3)));
     if (quickly) options.emplace_back("-O1");

@@ -37,14 +37,12 @@ __global__ void votes(unsigned* out, const int* in) {
 }
 
 __global__ void reductions(int* out, const int* in) {
-#if OROCHI_CPU || __CUDA_ARCH__ >= 800
     int value = in[threadIdx.x];
     int results[] = {__reduce_add_sync(full, value), __reduce_min_sync(full, value),
                      __reduce_max_sync(full, value), (int)__reduce_max_sync(full, (unsigned)value),
                      (int)__reduce_and_sync(full, value), (int)__reduce_or_sync(full, value),
                      (int)__reduce_xor_sync(full, value)};
     if (threadIdx.x == 17) memcpy(out, results, sizeof results);
-#endif
 }
 
 __global__ void halves_apart(int* out) {
@@ -109,13 +107,8 @@ __global__ void last_block_sums(int* total, volatile int* parts, unsigned* done)
         for kernel, types in [("shuffles", SHUFFLED), ("integer_atomics", INTEGERS), ("real_atomics", REALS)]
         for name in types
     ],
+    warp_size=32,
 )
-
-
-@pytest.fixture
-def narrow_warps():
-    if oro.device().warp_size != 32:
-        pytest.skip("the expected masks are those of 32 lanes")
 
 
 def mask_of(lanes):
@@ -139,7 +132,7 @@ def test_shuffles(name, operand, width):
     np.testing.assert_array_equal(out.numpy(), values[np.stack(sources, axis=1)])
 
 
-def test_votes_and_matches(narrow_warps):
+def test_votes_and_matches():
     warps = np.array([[0] * 32, [7] * 32, np.arange(32) % 3], np.int32)
     out = oro.zeros((96, 7), np.uint32)
     PROGRAM.kernel("votes")[1, 96](out, oro.to_device(warps))
@@ -154,8 +147,6 @@ def test_votes_and_matches(narrow_warps):
 
 
 def test_warp_reductions():
-    if oro.backend().name == "hip" or oro.device().arch in ("sm_70", "sm_72", "sm_75"):
-        pytest.skip("warp reductions need sm_80")
     values = np.random.default_rng(1).integers(-999, 999, 32, dtype=np.int32) * 4 + 1
     out = oro.zeros(7, np.int32)
     PROGRAM.kernel("reductions")[1, 32](out, oro.to_device(values))
@@ -176,7 +167,7 @@ def test_disjoint_masks_do_not_wait_for_each_other():
 
 
 @pytest.mark.parametrize("block", [40, 64])
-def test_missing_and_exited_lanes_are_not_waited_for(block, narrow_warps):
+def test_missing_and_exited_lanes_are_not_waited_for(block):
     out = oro.zeros(40, np.uint32)
     PROGRAM.kernel("after_exits")[1, block](out, 40)
     assert out.numpy().tolist() == [2**32 - 1] * 32 + [255] * 8

@@ -1,6 +1,7 @@
 // What a compiled image and the runtime that loads it agree on. Both include this file.
 //
-// Saved programs outlive a release: any change here needs a new number in OROCHI_CPU_TABLE.
+// Saved programs outlive a release: a change that an older image would not survive needs a new number in
+// OROCHI_CPU_TABLE.
 #pragma once
 
 #define OROCHI_CPU_TABLE orochi_kernel_table_v1
@@ -37,7 +38,7 @@ struct Site {
 struct Request {
   Reason reason;
   unsigned char source_lane;  // Of a shuffle.
-  unsigned mask;
+  unsigned mask;              // Of the first 32 lanes.
   unsigned long long value;
   Site site;
 };
@@ -56,9 +57,13 @@ struct Block {
   void* scheduler_stack;
   void (*switch_stacks)(void** save, void* resume);
   long long (*nanoseconds)();
+  // The rest of a request, which only an image with warps of 64 writes.
+  unsigned upper_mask;
+  bool mask_is_for_halves;  // It had 32 bits, so a lane of the other half may stay away.
 };
 
-/// A row of the image's table. A row with no `run` is there only for its kernel's name.
+/// A row of the image's table. A row with no `run` is there only for its kernel's name. The last row has
+/// no kernel, and in place of a count the image's warp size, where 0 means 32.
 struct Entry {
   const void* kernel;
   void (*run)(Block*);

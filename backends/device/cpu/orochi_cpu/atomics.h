@@ -34,7 +34,7 @@ inline T atomic_add(T* address, T value, long) {
 // clang-format off
 #define OROCHI_ATOMIC(name, Result, ...)                                                         \
   template <class T>                                                                             \
-  inline Result name(T* address, typename orochi::cpu::Exactly<T>::type value) { __VA_ARGS__; }
+  inline Result name(T* address, orochi::detail::Exactly<T> value) { __VA_ARGS__; }
 #define OROCHI_ATOMIC_BUILTIN(name, builtin) \
   OROCHI_ATOMIC(name, orochi::cpu::IfInteger<T>, return builtin(address, value, __ATOMIC_ACQ_REL))
 #define OROCHI_ATOMIC_UPDATE(name, next)         \
@@ -54,8 +54,8 @@ inline T atomic_add(T* address, T value, long) {
   OROCHI_ATOMIC_UPDATE(atomicInc##scope, old >= value ? 0 : old + 1)                             \
   OROCHI_ATOMIC_UPDATE(atomicDec##scope, old == 0 || old > value ? value : old - 1)              \
   template <class T>                                                                             \
-  inline orochi::cpu::IfInteger<T> atomicCAS##scope(T* address, typename orochi::cpu::Exactly<T>::type expected, \
-                                                    typename orochi::cpu::Exactly<T>::type value) { \
+  inline orochi::cpu::IfInteger<T> atomicCAS##scope(T* address, orochi::detail::Exactly<T> expected, \
+                                                    orochi::detail::Exactly<T> value) { \
     __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); \
     return expected;                                                                             \
   }

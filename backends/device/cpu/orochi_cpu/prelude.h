@@ -13,8 +13,6 @@
 #define OROCHI_CUDA 0
 #define OROCHI_HIP 0
 #define OROCHI_CPU 1
-#define OROCHI_WARP_SIZE 32
-#define OROCHI_FULL_MASK 0xffffffffu
 
 // A survey tells kernels from other functions by their alignment: it is the one mark that both g++ and
 // clang++ keep on static functions and on template instances.
@@ -38,6 +36,7 @@
 #endif
 
 // clang-format off
+#include <orochi/lanes.h>
 #include "abi.h"
 #include "traits.h"
 #include "vectors.h"
@@ -45,8 +44,10 @@
 #include "libc.h"
 #include "maths.h"
 #include "atomics.h"
-#include <orochi/half_formats.h>
+#include <orochi/rounding.h>
 #include "intrinsics.h"
+#include <orochi/float_intrinsics.h>
+#include <orochi/integer_intrinsics.h>
 #include "warp.h"
 #include "textures.h"
 #include <orochi/half.h>

@@ -26,12 +26,17 @@ inline Site here(const char* file = __builtin_FILE(), unsigned line = __builtin_
 #define OROCHI_SITE ::orochi::cpu::Site site = ::orochi::cpu::here()
 
 /// Lets the block's other threads run until the scheduler has an answer for this one.
-inline unsigned long long wait(Reason reason, Site site, unsigned long long value = 0, unsigned mask = 0,
+inline unsigned long long wait(Reason reason, Site site, unsigned long long value = 0, detail::Mask mask = 0,
                                unsigned source_lane = 0) {
   Block* const block = running;
   const unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
   block->thread = thread_rank();
-  block->request = Request{reason, static_cast<unsigned char>(source_lane), mask, value, site};
+  block->request = Request{reason, static_cast<unsigned char>(source_lane), static_cast<unsigned>(mask.lanes),
+                           value, site};
+#if OROCHI_WARP_SIZE == 64
+  block->upper_mask = static_cast<unsigned>(mask.lanes >> 32);
+  block->mask_is_for_halves = mask.is_for_halves;
+#endif
   block->switch_stacks(&block->kernel_stack, block->scheduler_stack);
   __asm__ __volatile__("" ::: "memory");
   threadIdx = uint3{x, y, z};
@@ -133,7 +138,7 @@ struct orochi_runner {
    orochi_kernel_##n::orochi_count},
 #define OROCHI_CPU_PROBE(...) {(const void*)(__VA_ARGS__), nullptr, 0},
 // clang-format off
-#define OROCHI_CPU_END_TABLE {nullptr, nullptr, 0}};
+#define OROCHI_CPU_END_TABLE {nullptr, nullptr, OROCHI_WARP_SIZE}};
 // clang-format on
 
 inline int __syncthreads_count(int predicate, OROCHI_SITE) {

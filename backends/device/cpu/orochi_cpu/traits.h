@@ -4,11 +4,7 @@
 namespace orochi {
 namespace cpu {
 
-/// Keeps an argument out of template deduction, so that it converts as it would for a plain function.
-template <class T>
-struct Exactly {
-  using type = T;
-};
+using detail::EnableIf;
 
 /// `promoted` is the type in which a number computes, and `real` the one in which a maths function takes it.
 template <class T>
@@ -39,13 +35,6 @@ using CommonReal = decltype(Real<A>() + Real<B>());
 template <class T>
 struct IsReal {
   static constexpr bool value = __is_same(T, float) || __is_same(T, double);
-};
-
-template <bool Condition, class T>
-struct EnableIf {};
-template <class T>
-struct EnableIf<true, T> {
-  using type = T;
 };
 
 /// The type of `a + b`, for numbers and plain enumerators only.

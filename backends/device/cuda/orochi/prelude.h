@@ -59,23 +59,27 @@ OROCHI_INLINE void grid_sync() {
 
 namespace detail {
 
-// The instructions for a 16-bit float type, which PTX spells `type`.
-#define OROCHI_INSTRUCTIONS(type)                                                                 \
-  static OROCHI_INLINE unsigned short narrow(float value) {                                       \
-    unsigned short bits;                                                                          \
-    asm("cvt.rn." type ".f32 %0, %1;" : "=h"(bits) : "f"(value));                                 \
-    return bits;                                                                                  \
-  }                                                                                               \
-  static OROCHI_INLINE unsigned short fma(unsigned short a, unsigned short b, unsigned short c) { \
-    unsigned short bits;                                                                          \
-    asm("fma.rn." type " %0, %1, %2, %3;" : "=h"(bits) : "h"(a), "h"(b), "h"(c));                 \
-    return bits;                                                                                  \
-  }                                                                                               \
-  static OROCHI_INLINE unsigned fma2(unsigned a, unsigned b, unsigned c) {                        \
-    unsigned bits;                                                                                \
-    asm("fma.rn." type "x2 %0, %1, %2, %3;" : "=r"(bits) : "r"(a), "r"(b), "r"(c));               \
-    return bits;                                                                                  \
-  }
+// The instructions for a 16-bit float type, which PTX spells `type`. Sums and products are made of fma, which
+// every GPU that has the type has. `repeat` spreads one number over a pair, and a * b + -0 keeps a zero's
+// sign.
+// clang-format off
+#define OROCHI_ARITHMETIC(type, Bits, held, width, repeat)                                                \
+  static OROCHI_INLINE Bits fma##width(Bits a, Bits b, Bits c) {                                          \
+    Bits bits;                                                                                            \
+    asm("fma.rn." type " %0, %1, %2, %3;" : "=" held(bits) : held(a), held(b), held(c));                  \
+    return bits;                                                                                          \
+  }                                                                                                       \
+  static OROCHI_INLINE Bits add##width(Bits a, Bits b) { return fma##width(a, one * repeat, b); }         \
+  static OROCHI_INLINE Bits sub##width(Bits a, Bits b) { return fma##width(b, (one | 0x8000u) * repeat, a); } \
+  static OROCHI_INLINE Bits mul##width(Bits a, Bits b) { return fma##width(a, b, 0x8000u * repeat); }
+#define OROCHI_INSTRUCTIONS(type)                                                                         \
+  static OROCHI_INLINE unsigned short narrow(float value) {                                               \
+    unsigned short bits;                                                                                  \
+    asm("cvt.rn." type ".f32 %0, %1;" : "=h"(bits) : "f"(value));                                         \
+    return bits;                                                                                          \
+  }                                                                                                       \
+  OROCHI_ARITHMETIC(type, unsigned short, "h", , 1u) OROCHI_ARITHMETIC(type "x2", unsigned, "r", 2, 0x10001u)
+// clang-format on
 
 #if __CUDA_ARCH__ >= 530
 #define OROCHI_HALF_FORMAT orochi::detail::native_half
@@ -96,6 +100,7 @@ struct native_bfloat16 : portable_bfloat16 {
 };
 #endif
 #undef OROCHI_INSTRUCTIONS
+#undef OROCHI_ARITHMETIC
 
 }  // namespace detail
 }  // namespace orochi

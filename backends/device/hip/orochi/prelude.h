@@ -1,25 +1,41 @@
-// What comes before every source that hiprtc compiles. OROCHI_WARP_SIZE is given as an option.
+// What comes before every source that hiprtc compiles.
 #pragma once
 
 #define OROCHI_CUDA 0
 #define OROCHI_HIP 1
 #define OROCHI_CPU 0
-#if OROCHI_WARP_SIZE == 64
-#define OROCHI_FULL_MASK 0xffffffffffffffffull
-#else
-#define OROCHI_FULL_MASK 0xffffffffu
-#endif
+
+// clang-format off
+#include <orochi/maths.h>
+#include <orochi/libc.h>
+#include <orochi/float_intrinsics.h>
+#include <orochi/integer_intrinsics.h>
+#include <orochi/memory.h>
+#include <orochi/warp.h>
+#include <orochi/half_formats.h>
+// clang-format on
+
+namespace orochi {
+namespace detail {
+
+struct native_half : portable_half {
+  static OROCHI_INLINE float widen(unsigned short bits) { return bit_cast<_Float16>(bits); }
+  static OROCHI_INLINE unsigned short narrow(float value) { return bits_of(static_cast<_Float16>(value)); }
+};
+
+}  // namespace detail
+}  // namespace orochi
 
 #define OROCHI_HAS_HALF
+#define OROCHI_HALF_FORMAT orochi::detail::native_half
 #ifdef _HIP_INCLUDE_HIP_AMD_DETAIL_HIP_BF16_H_  // Built into later releases of hiprtc.
 #define OROCHI_HAS_BFLOAT16
 #define __nv_bfloat16 __hip_bfloat16
 #define __nv_bfloat162 __hip_bfloat162
+#define __nv_bfloat16_raw __hip_bfloat16_raw
+#define __nv_bfloat162_raw __hip_bfloat162_raw
 #endif
-
 #include <orochi/half.h>
-#include <orochi/libc.h>
-#include <orochi/warp.h>
 
 #ifndef NULL
 #define NULL __null
@@ -38,22 +54,14 @@
 
 typedef hipTextureObject_t cudaTextureObject_t;
 
-// Templates, so that they give way in a release that has these itself.
-template <class = void>
-OROCHI_INLINE __half atomicAdd(__half* address, __half value) {
-  return orochi::detail::atomic_add_in_word<unsigned short>(address, value);
-}
-template <class = void>
-OROCHI_INLINE __half2 atomicAdd(__half2* address, __half2 value) {
-  return orochi::detail::atomic_add_in_word<unsigned>(address, value);
-}
-template <class = void>
-OROCHI_INLINE __half __double2half(double value) {
-  return __float2half(orochi::detail::round_to_odd(value));
-}
+// gfx11's cycle counter has 20 bits. Its 100 MHz timer has 64, and 25 times that is near the core's rate.
+#ifdef __GFX11__
+OROCHI_PREFERRED long long clock64() { return wall_clock64() * 25; }
+OROCHI_PREFERRED long long clock() { return clock64(); }
+#endif
+
 // Each step is 64 cycles. As in CUDA, the time is approximate.
-template <class = void>
-OROCHI_INLINE void __nanosleep(unsigned nanoseconds) {
+OROCHI_FALLBACK void __nanosleep(unsigned nanoseconds) {
   for (unsigned steps = nanoseconds / 64 + 1; steps != 0; --steps) __builtin_amdgcn_s_sleep(1);
 }
 

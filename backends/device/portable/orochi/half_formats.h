@@ -1,41 +1,38 @@
 // The two 16-bit float formats as operations on their bits, in plain C++.
 #pragma once
 
-#if OROCHI_CPU
-#define OROCHI_INLINE inline
-#else
-#define OROCHI_INLINE __device__ __forceinline__
-#endif
+#include <orochi/rounding.h>
 
 namespace orochi {
 namespace detail {
 
-template <class To, class From>
-OROCHI_INLINE To bit_cast(const From& from) {
-  static_assert(sizeof(To) == sizeof(From), "the sizes must be equal");
-  To to;
-  memcpy(static_cast<void*>(&to), &from, sizeof(To));
-  return to;
-}
-
-// Keeps, in the lowest bit, that something was cut off, so that rounding again does not round twice.
-OROCHI_INLINE float round_to_odd(double value) {
-  const float rounded = static_cast<float>(value);
-  if (!(rounded < value || rounded > value)) return rounded;
-  const bool grew = value < 0 ? rounded < value : rounded > value;
-  return bit_cast<float>((bit_cast<unsigned>(rounded) - (grew ? 1u : 0u)) | 1u);
-}
-
-// Sums and products are made of fma, the one operation that a format must have. A product of two 16-bit
-// floats is exact in a float, and a float is wide enough for a sum to round as if it were exact too.
+// A product of two 16-bit floats is exact in a float, and a float is wide enough for a sum of two to round as
+// if it were exact too. A fused sum is not, so it is rounded to odd first.
 template <class Format>
 struct arithmetic_in_float {
-  static OROCHI_INLINE unsigned short fma(unsigned short a, unsigned short b, unsigned short c) {
-    return Format::narrow(Format::widen(a) * Format::widen(b) + Format::widen(c));
+  typedef unsigned short One;
+
+  static OROCHI_INLINE One add(One a, One b) { return Format::narrow(Format::widen(a) + Format::widen(b)); }
+  static OROCHI_INLINE One sub(One a, One b) { return Format::narrow(Format::widen(a) - Format::widen(b)); }
+  static OROCHI_INLINE One mul(One a, One b) { return Format::narrow(Format::widen(a) * Format::widen(b)); }
+  static OROCHI_INLINE One fma(One a, One b, One c) {
+    const float x = Format::widen(a), y = Format::widen(b), z = Format::widen(c), sum = fmaf(x, y, z);
+    const float lost = fabsf(z) > fabsf(x * y) ? fmaf(x, y, z - sum) : fmaf(x, y, -sum) + z;
+    return Format::narrow(round_again(Round::odd, sum, compare(lost, 0)));
+  }
+
+  static OROCHI_INLINE unsigned pair(One low, One high) { return low | unsigned(high) << 16; }
+  static OROCHI_INLINE unsigned add2(unsigned a, unsigned b) {
+    return pair(add(One(a), One(b)), add(a >> 16, b >> 16));
+  }
+  static OROCHI_INLINE unsigned sub2(unsigned a, unsigned b) {
+    return pair(sub(One(a), One(b)), sub(a >> 16, b >> 16));
+  }
+  static OROCHI_INLINE unsigned mul2(unsigned a, unsigned b) {
+    return pair(mul(One(a), One(b)), mul(a >> 16, b >> 16));
   }
   static OROCHI_INLINE unsigned fma2(unsigned a, unsigned b, unsigned c) {
-    typedef unsigned short bits;
-    return fma(bits(a), bits(b), bits(c)) | unsigned(fma(bits(a >> 16), bits(b >> 16), bits(c >> 16))) << 16;
+    return pair(fma(One(a), One(b), One(c)), fma(a >> 16, b >> 16, c >> 16));
   }
 };
 
@@ -76,25 +73,35 @@ struct portable_bfloat16 : arithmetic_in_float<portable_bfloat16> {
   }
 };
 
-// Rounds up for a positive `direction`, and down for a negative one.
 template <class Format>
-OROCHI_INLINE unsigned short narrow_toward(float value, float direction) {
+OROCHI_INLINE unsigned short narrow(Round mode, float value) {
   const unsigned short nearest = Format::narrow(value);
-  const float got = Format::widen(nearest);
-  if (!(direction > 0 ? got < value : got > value)) return nearest;
-  return static_cast<unsigned short>((direction > 0) == (value > 0) ? nearest + 1 : nearest - 1);
+  return round_again(mode, nearest, compare(value, Format::widen(nearest)));
 }
 
+// An integer that a float must round is beyond every half, but a bfloat16 would be rounded twice.
+template <class Format, class Integer>
+OROCHI_INLINE unsigned short narrow_integer(Round mode, Integer value) {
+  return narrow<Format>(mode,
+                        from_integer<float>(Format::infinity == 0x7c00 ? Round::rn : Round::odd, value));
+}
+
+// clang-format off
+template <class T> OROCHI_INLINE typename EnableIf<sizeof(T) == 2, T>::type half_sum(T a, T b) { return __hadd(a, b); }
+template <class T> OROCHI_INLINE typename EnableIf<sizeof(T) == 4, T>::type half_sum(T a, T b) { return __hadd2(a, b); }
+// clang-format on
+
 // Adds to a 16-bit float, or to a pair of them, by swapping the 32-bit word that holds it.
-template <class Bits, class T>
+template <class T>
 OROCHI_INLINE T atomic_add_in_word(T* address, T value) {
+  typedef Word<T> Bits;
   const unsigned long long place = reinterpret_cast<unsigned long long>(address);
   unsigned* word = reinterpret_cast<unsigned*>(place & ~3ull);
   const unsigned shift = unsigned(place & 2) * 8, mask = unsigned(Bits(~0u)) << shift;
   for (unsigned seen = *static_cast<volatile unsigned*>(word);;) {
     const T old = bit_cast<T>(Bits(seen >> shift));
     const unsigned found =
-        atomicCAS(word, seen, (seen & ~mask) | unsigned(bit_cast<Bits>(old + value)) << shift);
+        atomicCAS(word, seen, (seen & ~mask) | unsigned(bits_of(half_sum(old, value))) << shift);
     if (found == seen) return old;
     seen = found;
   }

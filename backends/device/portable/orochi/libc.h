@@ -38,7 +38,7 @@ OROCHI_EACH(llrint) OROCHI_EACH(llround) OROCHI_EACH(log) OROCHI_EACH(log10) ORO
 OROCHI_EACH(logb) OROCHI_EACH(lrint) OROCHI_EACH(lround) OROCHI_EACH(modf) OROCHI_EACH(nearbyint)
 OROCHI_EACH(nextafter) OROCHI_EACH(pow) OROCHI_EACH(remainder) OROCHI_EACH(remquo) OROCHI_EACH(rint)
 OROCHI_EACH(round) OROCHI_EACH(scalbn) OROCHI_EACH(sin) OROCHI_EACH(sinh) OROCHI_EACH(sqrt) OROCHI_EACH(tan)
-OROCHI_EACH(tanh) OROCHI_EACH(tgamma) OROCHI_EACH(trunc)
+OROCHI_EACH(tanh) OROCHI_EACH(tgamma) OROCHI_EACH(trunc) OROCHI_EACH(scalbln) OROCHI_EACH(nan)
 }  // namespace std
 #undef OROCHI_EACH
 // clang-format on
