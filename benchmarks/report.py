@@ -97,7 +97,7 @@ def draw(results: list[Result], title: str, path: Path) -> bool:
         axes = figure.add_subplot(rows, 3, place)
         bars = axes.barh(list(medians), [min(median, edge) for median in medians.values()], color=colours)
         labels = [
-            _figure(result, median) + (" (cut)" if median > edge else "") for median in medians.values()
+            _amount(median, result.unit) + (" (cut)" if median > edge else "") for median in medians.values()
         ]
         axes.bar_label(bars, labels, padding=3)
         axes.set(title=result.job, xlim=(0, edge * 1.4), xticks=[])

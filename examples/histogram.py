@@ -34,8 +34,10 @@ def histogram(values: NDArray[np.float32], bins: int, low: float, high: float) -
 
 def main() -> None:
     values = np.random.default_rng(0).standard_normal(1_000_000, np.float32)
-    print(oro.device().name)
-    for count in histogram(values, 16, -4, 4):
+    counts = histogram(values, 16, -4, 4)
+    np.testing.assert_array_equal(counts, np.histogram(values.astype(np.float64), 16, (-4, 4))[0])
+    print(f"{oro.device().name}: the same counts as NumPy's")
+    for count in counts:
         print(f"{count:7} {'#' * (count // 4000)}")
 
 

@@ -43,7 +43,9 @@ def matmul(a: NDArray[np.float32], b: NDArray[np.float32]) -> NDArray[np.float32
 def main() -> None:
     random = np.random.default_rng(0)
     a, b = random.random((300, 200), np.float32), random.random((200, 100), np.float32)
-    print(f"{oro.device().name}: differs from NumPy by at most {np.abs(matmul(a, b) - a @ b).max():.1e}")
+    product = matmul(a, b)
+    np.testing.assert_allclose(product, a @ b, rtol=1e-5)
+    print(f"{oro.device().name}: differs from NumPy by at most {np.abs(product - a @ b).max():.1e}")
 
 
 if __name__ == "__main__":

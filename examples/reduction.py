@@ -47,8 +47,9 @@ def total(values: NDArray[np.float32]) -> float:
 
 def main() -> None:
     values = np.random.default_rng(0).random(1_000_000, np.float32)
-    print(f"{oro.device().name}: {total(values):.4f}")
-    print(f"NumPy: {values.sum(dtype=np.float64):.4f}")
+    result = total(values)
+    np.testing.assert_allclose(result, values.sum(dtype=np.float64))
+    print(f"{oro.device().name}: {result:.4f}, as NumPy has it")
 
 
 if __name__ == "__main__":

@@ -58,7 +58,10 @@ def cumsum(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def main() -> None:
-    print(f"{oro.device().name}: {cumsum(np.arange(1, 100_001, dtype=np.int64))}")
+    values = np.arange(1, 100_001, dtype=np.int64)
+    sums = cumsum(values)
+    np.testing.assert_array_equal(sums, values.cumsum())
+    print(f"{oro.device().name}: {sums}, as NumPy has it")
 
 
 if __name__ == "__main__":

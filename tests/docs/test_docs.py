@@ -1,17 +1,25 @@
-"""Runs the Python of the README and the docs, a page to a process, and follows their relative links."""
+"""Runs the Python of the README and the docs, a page to a process, and follows their relative links.
+
+A comment after a `print` is the line that it must print.
+"""
 
 import re
 import sys
 
 import pytest
 
+import orochi_py as oro
 from support.layers import LAYER, missing_layer
 from support.process import ROOT, run_command
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES = sorted({*MANUAL, *ROOT.glob("*.md"), *(ROOT / "examples").rglob("*.md")})
 
-BLOCK = re.compile(r"^(?P<gpu><!-- needs: gpu -->\n+)?```python\n(?P<code>.*?)^```", re.MULTILINE | re.DOTALL)
+# A block may need "gpu", a real one, or a member of Feature.
+BLOCK = re.compile(
+    r"^(<!-- needs: (?P<needs>\w+) -->\n+)?```python\n(?P<code>.*?)^```", re.MULTILINE | re.DOTALL
+)
+PROMISED = re.compile(r"^ *print\([^f].*\) +# (.*)", re.MULTILINE)
 FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 LACKING = re.compile(
     r"^(ModuleNotFoundError: (?!.*'orochi_py)|orochi_py.BackendUnavailableError).*", re.MULTILINE
@@ -22,11 +30,15 @@ def name(page):
     return str(page.relative_to(ROOT))
 
 
+def is_there(need):
+    return LAYER == "gpu" if need == "gpu" else oro.device().supports(need)
+
+
 def script(page):
     """The blocks that this layer runs, at their own lines, so that a traceback points into the page."""
     text, code = page.read_text(), ""
     for block in BLOCK.finditer(text):
-        if LAYER == "gpu" or not block["gpu"]:
+        if not block["needs"] or is_there(block["needs"]):
             code += "\n" * (text.count("\n", 0, block.start("code")) - code.count("\n")) + block["code"]
     return code
 
@@ -37,7 +49,7 @@ def anchors(page):
 
 
 @pytest.mark.runs_kernels
-@pytest.mark.parametrize("page", [page for page in MANUAL if script(page)], ids=name)
+@pytest.mark.parametrize("page", [page for page in MANUAL if BLOCK.search(page.read_text())], ids=name)
 def test_the_code_runs(page, tmp_path):
     path = tmp_path / page.name
     path.write_text(script(page))
@@ -45,6 +57,7 @@ def test_the_code_runs(page, tmp_path):
     if lacking := LACKING.search(result.stderr):
         missing_layer(lacking[0])
     assert result.returncode == 0, result.stderr
+    assert set(PROMISED.findall(path.read_text())) <= set(result.stdout.splitlines())
 
 
 @pytest.mark.parametrize("page", MANUAL, ids=name)

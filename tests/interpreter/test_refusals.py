@@ -51,7 +51,9 @@ def test_an_unknown_modifier_is_named():
 
 @pytest.mark.parametrize("index", [-1, 1 << 22])
 def test_an_access_outside_every_allocation_is_a_fault(index):
-    memory, out = oro.zeros(1 << 22, np.int32, pooled=False), oro.zeros(1, np.int32)
+    host, out = np.zeros(3 << 22, np.int32), oro.zeros(1, np.int32)
+    start = (-host.ctypes.data % 4096 + 4096) // 4
+    memory = oro.register_host(host[start : start + (1 << 22)])  # So that nothing else lies beside it.
     assert "a load of 4 bytes" in complaint_about("load", out, memory, index)
     assert "a store of 4 bytes" in complaint_about("store", memory, index)
 
