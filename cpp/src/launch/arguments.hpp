@@ -6,9 +6,18 @@
 
 namespace oro {
 
-/// Writes one argument at `out`, for a launch in `context`. Throws with kernel, position, expected and given.
-void encode_argument(const compile::KernelEntry& kernel, std::size_t position, const Argument& argument,
-                     ContextImpl& context, char* out);
+/// How one argument gets into its parameter.
+struct Step {
+  /// For a launch in `context`. Throws with the place, what was expected and what was given.
+  using Write = void (*)(const Step& step, const Argument& argument, ContextImpl& context, char* out);
+
+  Write write;
+  std::uint32_t offset;  ///< Of `out` in the packed arguments.
+  const Parameter* parameter;
+  const std::string* place;  ///< "kernel 'axpy', argument 2".
+};
+
+Step::Write writer_for(const Parameter& parameter);
 
 [[noreturn, gnu::cold]] void refuse_argument_count(const compile::KernelEntry& kernel, std::size_t given);
 

@@ -1,5 +1,5 @@
-// A launch: where it goes, whether its shape is allowed, and what it must wait for.
-#include "launch/arguments.hpp"
+// The one path of a launch: where it goes, what it must wait for, and the steps of its plan.
+#include "launch/plan.hpp"
 #include "memory/foreign/foreign.hpp"
 #include "stream/launched.hpp"
 #include "texture/texture.hpp"
@@ -21,13 +21,19 @@ template <class T, std::size_t Few>
 class Scratch {
  public:
   explicit Scratch(std::size_t count) {
-    if (count > Few) many_.resize(count);
+    if (count > Few) use_heap(count);
   }
-  T* data() { return many_.empty() ? few_.data() : many_.data(); }
+  T* data() const { return data_; }
 
  private:
+  [[gnu::cold, gnu::noinline]] void use_heap(std::size_t count) {
+    many_.resize(count);
+    data_ = many_.data();
+  }
+
   std::array<T, Few> few_;
   std::vector<T> many_;
+  T* data_ = few_.data();
 };
 
 /// As aligned as any kernel parameter can be.
@@ -66,57 +72,6 @@ Queue choose_queue(const StreamRef& stream, Arguments arguments) {
   return Queue::of(stream, on_device ? on_device : on_host);
 }
 
-[[noreturn, gnu::cold]] void refuse_shape(const Function& function, const ContextImpl& context,
-                                          const std::string& what, std::uint64_t limit,
-                                          const std::string& limit_name) {
-  throw std::invalid_argument(text("kernel '", function.entry->name, "': ", what, " is above the limit of ",
-                                   limit, " on ", context.device.label(), " (", limit_name, ")"));
-}
-
-void check_shape(const LaunchConfig& config, const Function& function, const ContextImpl& context) {
-  const DeviceLimits& limits = context.device.limits;
-  const std::array grid{config.grid.x, config.grid.y, config.grid.z};
-  const std::array block{config.block.x, config.block.y, config.block.z};
-  for (std::size_t i = 0; i < 3; ++i) {
-    if (block[i] > limits.block[i]) {
-      refuse_shape(function, context, text("a block of ", block[i], " in ", "xyz"[i]), limits.block[i],
-                   text("MAX_BLOCK_DIM_", "XYZ"[i]));
-    }
-    if (grid[i] > limits.grid[i]) {
-      refuse_shape(function, context, text("a grid of ", grid[i], " in ", "xyz"[i]), limits.grid[i],
-                   text("MAX_GRID_DIM_", "XYZ"[i]));
-    }
-    const std::uint64_t threads = std::uint64_t{grid[i]} * block[i];
-    if (threads > context.backend.traits.max_threads_per_dimension) {
-      refuse_shape(function, context, text("a grid of ", threads, " threads in ", "xyz"[i]),
-                   context.backend.traits.max_threads_per_dimension, "grid times block");
-    }
-  }
-  const std::uint64_t threads = std::uint64_t{block[0]} * block[1] * block[2];
-  if (threads > limits.block_threads) {
-    refuse_shape(function, context, text("a block of ", threads, " threads"), limits.block_threads,
-                 "MAX_THREADS_PER_BLOCK");
-  }
-  if (threads > function.max_threads) {
-    refuse_shape(function, context, text("a block of ", threads, " threads"), function.max_threads,
-                 "this kernel's own, from its registers or __launch_bounds__");
-  }
-}
-
-void check_cooperative(const LaunchConfig& config, const Function& function, ContextImpl& context) {
-  context.device.require(Feature::cooperative_launch);
-  int blocks = 0;
-  const auto threads = static_cast<int>(config.block.x * config.block.y * config.block.z);
-  context.check(context.driver.occupancy(function.handle, threads, config.shared_bytes, blocks));
-  const auto limit =
-      static_cast<std::uint64_t>(blocks) * context.device.attribute(DeviceAttribute::multiprocessor_count);
-  const std::uint64_t wanted = std::uint64_t{config.grid.x} * config.grid.y * config.grid.z;
-  if (wanted > limit) {
-    refuse_shape(function, context, text("a cooperative grid of ", wanted, " blocks"), limit,
-                 "the blocks that can run at once");
-  }
-}
-
 /// An earlier launch on another stream may still be using the memory of a lent array.
 [[gnu::noinline]] void order_after_held(const Queue& queue, const Argument::Array& array) {
   retry_postponed(Sweep::until_one_is_busy);
@@ -140,37 +95,9 @@ void announce(const Queue& queue, Module& module, Arguments arguments) {
   if (const auto capture = queue.timeline->capture()) capture->keep(module, &module.usage);
 }
 
-[[gnu::noinline]] void launch_any(KernelImpl& kernel, const LaunchConfig& config, const Argument* given,
-                                  std::size_t count) {
-  require_usable_process();
-  const Arguments arguments{given, count};
-  const Queue queue = choose_queue(config.stream, arguments);
-  ContextImpl& context = *queue.context;
-  context.require_open();
-  const Entered entered(context);
-  const BoundFunction bound = kernel.in(context);
-  Function& function = *bound.function;
-
-  if (count != function.offsets.size()) refuse_argument_count(*function.entry, count);
-  Scratch<Chunk, 4> packed((function.packed_size + sizeof(Chunk) - 1) / sizeof(Chunk));
-  Scratch<void*, 32> pointers(count);
-  char* bytes = reinterpret_cast<char*>(packed.data());
-  for (std::size_t i = 0; i < count; ++i) {
-    pointers.data()[i] = bytes + function.offsets[i];
-    encode_argument(*function.entry, i, given[i], context, bytes + function.offsets[i]);
-  }
-  check_shape(config, function, context);
-  if (config.shared_bytes > function.shared_allowed.load(std::memory_order_relaxed)) {
-    function.module->allow_shared(context, function, config.shared_bytes);
-  }
-  if (config.cooperative) check_cooperative(config, function, context);
-
-  announce(queue, *function.module, arguments);
-  const Status status =
-      context.driver.launch({function.handle, config.grid, config.block, config.shared_bytes, queue.stream,
-                             pointers.data(), bytes, function.packed_size, config.cooperative});
-  if (!status.ok()) refuse_launch(function, context, status);
-  note_launch(context, queue.stream, queue.timeline, function.entry->name);
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_launch(const Function& function, ContextImpl& context,
+                                                          Status status) {
+  context.fail(status, text("launching kernel '", function.entry->name, "'"));
 }
 
 }  // namespace
@@ -186,15 +113,40 @@ Launcher::Launcher(Ref<Kernel> kernel, LaunchConfig config)
   }
 }
 
-void refuse_launch(const Function& function, ContextImpl& context, Status status) {
-  context.fail(status, text("launching kernel '", function.entry->name, "'"));
-}
+[[gnu::hot]] void Launcher::launch(const Argument* given, std::size_t count) const {
+  require_usable_process();
+  const Arguments arguments{given, count};
+  const Queue queue = choose_queue(config_.stream, arguments);
+  ContextImpl& context = *queue.context;
+  context.require_open();
+  const Entered entered(context);
+  const BoundFunction bound = impl(*kernel_).in(context);
+  Function& function = *bound.function;
+  const LaunchPlan& plan = LaunchPlan::of(function, context);
 
-[[gnu::hot]] void Launcher::launch(const Argument* arguments, std::size_t count) const {
-  KernelImpl& kernel = impl(*kernel_);
-  const Function* recent = kernel.recent.load(std::memory_order_acquire);
-  if (!recent || !recent->quick.try_launch(*recent, config_, arguments, count))
-    launch_any(kernel, config_, arguments, count);
+  if (count != plan.steps.size()) refuse_argument_count(*function.entry, count);
+  Scratch<Chunk, 4> packed((plan.packed_size + sizeof(Chunk) - 1) / sizeof(Chunk));
+  Scratch<void*, 32> pointers(count);
+  char* bytes = reinterpret_cast<char*>(packed.data());
+  for (std::size_t i = 0; i < count; ++i) {
+    const Step& step = plan.steps[i];
+    pointers.data()[i] = bytes + step.offset;
+    step.write(step, given[i], context, bytes + step.offset);
+  }
+  // Written well before the call, so that the back end does not stall on stores still in flight.
+  const backends::Launch launch{function.handle,    config_.grid,    config_.block, config_.shared_bytes,
+                                queue.stream,       pointers.data(), bytes,         plan.packed_size,
+                                config_.cooperative};
+
+  plan.limits.check(config_);
+  if (config_.shared_bytes > function.shared_allowed.load(std::memory_order_relaxed))
+    function.module->allow_shared(context, function, config_.shared_bytes);
+  if (config_.cooperative) plan.limits.check_cooperative(config_, context);
+
+  announce(queue, *function.module, arguments);
+  const Status status = context.driver.launch(launch);
+  if (!status.ok()) refuse_launch(function, context, status);
+  note_launch(context, queue.stream, queue.timeline, function.entry->name);
 }
 
 }  // namespace oro

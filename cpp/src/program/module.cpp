@@ -45,18 +45,7 @@ Function& Module::function(ContextImpl& entered, const std::string& name) {
   function.max_threads = read(KernelAttribute::max_threads_per_block);
   function.static_shared = read(KernelAttribute::static_shared_bytes);
   function.shared_allowed = read(KernelAttribute::max_dynamic_shared_bytes);
-  std::uint64_t end = 0;
-  function.offsets.clear();
-  for (const Parameter& parameter : entry.parameters) {
-    end = (end + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
-    function.offsets.push_back(static_cast<std::uint32_t>(end));
-    end += parameter.size;
-  }
-  constexpr std::uint64_t most = 1 << 20;
-  if (end > most) throw UnsupportedError(text("kernel '", name, "' has ", end, " bytes of parameters"));
-  function.packed_size = static_cast<std::uint32_t>(end);
   function.entry = &entry;
-  function.quick.prepare(function, entered);
   function.module = this;
   return function;
 }

@@ -6,7 +6,6 @@
 
 #include "compile/compile.hpp"
 #include "context/scope.hpp"
-#include "launch/quick_launch.hpp"
 #include "orochi_py/program.hpp"
 #include "program/turns.hpp"
 #include "stream/usage.hpp"
@@ -17,20 +16,22 @@ using BinaryPtr = std::shared_ptr<const compile::Binary>;
 
 class Module;
 
-/// A kernel in one context, with all that a launch needs worked out beforehand.
+/// A kernel in one context.
 struct Function {
+  /// What the launch works out for itself, once.
+  struct Plan {
+    virtual ~Plan() = default;
+  };
+  ~Function() { delete plan.load(); }
+
   Module* module = nullptr;
   const compile::KernelEntry* entry = nullptr;
   Handle handle = nullptr;
-  std::vector<std::uint32_t> offsets;  ///< Of each parameter in the packed arguments.
-  std::uint32_t packed_size = 0;
   std::uint32_t max_threads = 0;
   std::uint32_t static_shared = 0;
   std::atomic<std::uint32_t> shared_allowed{0};  ///< The dynamic shared memory that it may be given now.
-  QuickLaunch quick;
+  std::atomic<const Plan*> plan{nullptr};
 };
-
-[[noreturn, gnu::cold]] void refuse_launch(const Function& function, ContextImpl& context, Status status);
 
 /// A binary loaded into a context. It does not hold the context: a long-lived Program would otherwise
 /// keep every context that it ever ran in.

@@ -1,0 +1,27 @@
+#include "launch/plan.hpp"
+
+namespace oro {
+
+LaunchPlan::LaunchPlan(const Function& function, const ContextImpl& context) : limits(function, context) {
+  const compile::KernelEntry& kernel = *function.entry;
+  std::uint64_t end = 0;
+  steps.reserve(kernel.parameters.size());
+  for (const Parameter& parameter : kernel.parameters) {
+    end = (end + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
+    places_.push_front(text("kernel '", kernel.name, "', argument ", steps.size() + 1));
+    steps.push_back({writer_for(parameter), static_cast<std::uint32_t>(end), &parameter, &places_.front()});
+    end += parameter.size;
+  }
+  constexpr std::uint64_t most = 1 << 20;
+  if (end > most)
+    throw UnsupportedError(text("kernel '", kernel.name, "' has ", end, " bytes of parameters"));
+  packed_size = static_cast<std::uint32_t>(end);
+}
+
+const Function::Plan& LaunchPlan::attach(Function& function, const ContextImpl& context) {
+  auto made = std::make_unique<LaunchPlan>(function, context);
+  const Function::Plan* first = nullptr;
+  return function.plan.compare_exchange_strong(first, made.get()) ? *made.release() : *first;
+}
+
+}  // namespace oro
