@@ -25,6 +25,7 @@ namespace cuda {
 Opened<Driver> open_driver();
 Opened<Compiler> open_compiler();
 bool runs_on(std::string_view target, std::string_view arch);
+std::string load_advice(std::string_view image, const std::string& driver_version);
 }  // namespace cuda
 
 namespace hip {
@@ -48,11 +49,20 @@ struct CatalogEntry {
   Opened<Compiler> (*open_compiler)();
   /// Whether an image built for `target` runs on `arch`. Both begin with the prefix. Needs no library.
   bool (*runs_on)(std::string_view target, std::string_view arch);
+  /// Why a driver of that version refused `image`, and the remedy; empty if unknown. May be null.
+  std::string (*load_advice)(std::string_view image, const std::string& driver_version) = nullptr;
 };
 
 /// In the order that `auto` tries them.
 inline constexpr std::array<CatalogEntry, 3> catalog{{
-    {"cuda", {"nvidia"}, "sm_", true, cuda::open_driver, cuda::open_compiler, cuda::runs_on},
+    {"cuda",
+     {"nvidia"},
+     "sm_",
+     true,
+     cuda::open_driver,
+     cuda::open_compiler,
+     cuda::runs_on,
+     cuda::load_advice},
     {"hip", {"rocm", "amd"}, "gfx", true, hip::open_driver, hip::open_compiler, hip::runs_on},
     {"cpu", {}, "cpu", false, cpu::open_driver, cpu::open_compiler, cpu::runs_on},
 }};

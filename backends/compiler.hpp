@@ -22,6 +22,7 @@ struct CompileOptions {
   std::map<std::string, std::string> defines;
   std::vector<std::string> include_dirs;
   std::vector<std::string> native;
+  bool is_for_device = false;  ///< A device here has the target, so it is real even if the compiler is older.
 };
 
 struct CompileRequest {
@@ -43,6 +44,7 @@ struct Variable {
 
 struct CompileResult {
   bool ok = false;
+  bool crashed = false;  ///< If so, the log does not say what is wrong with the source.
   std::string log;
   /// The symbol of each of the request's `kernels`, as `Driver::find_function` takes it: its mangled
   /// name, or the plain one of an extern "C" kernel.
@@ -53,15 +55,23 @@ struct CompileResult {
   std::string image;                 ///< From `build`.
 };
 
+/// `text` as a string literal on one line, in which no trigraph forms.
+inline std::string string_literal(const std::string& text) {
+  std::string literal = "\"";
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\' || (letter == '?' && literal.back() == '?')) literal += '\\';
+    literal += letter == '\n' || letter == '\r' ? ' ' : letter;
+  }
+  return literal + '"';
+}
+
 /// The line that makes a compiler report the lines after it as those of the file `name`.
 inline std::string line_directive(const std::string& name) {
-  std::string line = "#line 1 \"";
-  for (const char letter : name) {
-    if (letter == '"' || letter == '\\') line += '\\';
-    line += letter == '\n' || letter == '\r' ? ' ' : letter;
-  }
-  return line + "\"\n";
+  return "#line 1 " + string_literal(name) + "\n";
 }
+
+/// "F" of "F(a, b)".
+inline std::string macro_of(const std::string& define) { return define.substr(0, define.find('(')); }
 
 /// The options that tell the prelude which warps to make, and of what.
 inline std::vector<std::string> warp_macros(const CompileOptions& options, int native_size) {
@@ -78,6 +88,9 @@ class Compiler {
   Compiler& operator=(const Compiler&) = delete;
   virtual ~Compiler() = default;
 
+  /// This one, or another release that is installed and suits `target` where this one does not.
+  virtual Compiler& release_for(const std::string& /*target*/) { return *this; }
+
   virtual std::string version() const = 0;  ///< For people: "NVRTC 13.0".
   /// Changes whenever the same request could give another image: the compiler's build, our prelude.
   /// Cheap, since a process that only reads the cache asks for it too.
@@ -86,6 +99,7 @@ class Compiler {
   virtual int native_warp_size(const std::string& target, const CompileOptions& options) const = 0;
   /// Why this compiler cannot build for `target`; empty if it can. Asked before either step.
   virtual std::string refusal(const std::string& target, const CompileOptions& options) = 0;
+  /// Both may throw host::Interrupted, so the caller holds no mutex.
   virtual CompileResult survey(const CompileRequest& request) = 0;
   virtual CompileResult build(const CompileRequest& request) = 0;
 };

@@ -70,7 +70,8 @@ enum class Fault : std::uint8_t { none, of_a_kernel, of_the_context };
 
 struct DeviceDescription {
   std::string name;
-  std::string arch;  ///< "sm_90", "gfx942" (no feature suffix) or "cpu": a target of the compiler.
+  std::string arch;   ///< "sm_90", "gfx942" (no feature suffix) or "cpu": a target of the compiler.
+  std::string modes;  ///< That suffix, which a binary must not contradict: ":sramecc+:xnack-".
   std::size_t total_memory = 0;
 };
 

@@ -1,17 +1,16 @@
 // A file is known by its size and time, and a prelude by the hashes of its texts.
 #include "common/fingerprint.hpp"
 
-#include <sys/stat.h>
-
 #include <functional>
+
+#include "base/files.hpp"
 
 namespace oro::backends {
 
 std::string file_identity(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return "";
-  return path + " " + std::to_string(status.st_size) + " " + std::to_string(status.st_mtim.tv_sec) + "." +
-         std::to_string(status.st_mtim.tv_nsec) + "\n";
+  const auto status = base::status_of(path);
+  return status ? path + " " + std::to_string(status->size) + " " + std::to_string(status->changed_ns) + "\n"
+                : "";
 }
 
 std::string prelude_identity(const Files& own) {

@@ -8,6 +8,10 @@ Status CommonDriver::describe_device(int ordinal, DeviceDescription& out) {
   Status status = api().device_name(name.data(), name.size() - 1, ordinal);
   if (status.ok()) status = api().device_memory(&out.total_memory, ordinal);
   if (status.ok()) status = device_arch(ordinal, out.arch);
+  if (const std::size_t colon = out.arch.find(':'); colon != std::string::npos) {
+    out.modes = out.arch.substr(colon);
+    out.arch.erase(colon);
+  }
   out.name = name[0] ? name.data() : out.arch;  // ROCm has no name for a card that its tables lack.
   return status;
 }

@@ -1,19 +1,17 @@
 // The search for a vendor's shared library: which files are tried, in which order, and why each failed.
 #include "common/library.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
+#include <elf.h>
 
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
-#include <iterator>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string_view>
 
+#include "base/files.hpp"
+#include "base/mutex.hpp"
 #include "base/strings.hpp"
 #include "catalog.hpp"
 
@@ -23,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct PackageRoots {
-  std::mutex mutex;
+  base::Mutex<base::Rank::package_roots> mutex;
   std::vector<fs::path> folders;
 };
 
@@ -34,9 +32,7 @@ PackageRoots& added_roots() {
 
 /// The folder of packages that holds this library, if it is installed as `orochi_py/lib/<file>`.
 std::optional<fs::path> own_package_root() {
-  Dl_info info{};
-  if (dladdr(reinterpret_cast<void*>(&own_package_root), &info) == 0 || !info.dli_fname) return {};
-  const fs::path package = fs::path(info.dli_fname).lexically_normal().parent_path().parent_path();
+  const fs::path package = fs::path(base::own_file()).lexically_normal().parent_path().parent_path();
   if (!package.is_absolute() || package.filename() != "orochi_py") return {};
   return package.parent_path();
 }
@@ -94,57 +90,22 @@ std::vector<fs::path> files_in(const fs::path& folder, const LibrarySpec& spec) 
   return files;
 }
 
-std::vector<fs::path> files_in_process() {
-  std::vector<fs::path> files;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t, void* out) {
-        if (info->dlpi_name) static_cast<std::vector<fs::path>*>(out)->emplace_back(info->dlpi_name);
-        return 0;
-      },
-      &files);
-  return files;
-}
-
-/// The folders that the loader searches for a bare name, in its order, less its cache.
-std::vector<fs::path> loader_folders() {
-  void* program = dlopen(nullptr, RTLD_NOW);
-  Dl_serinfo size{};
-  if (!program || dlinfo(program, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
-  std::vector<Dl_serinfo> storage(size.dls_size / sizeof(Dl_serinfo) + 1);
-  storage[0] = size;
-  if (dlinfo(program, RTLD_DI_SERINFO, storage.data()) != 0) return {};
-  const Dl_serpath* entries = storage.data()->dls_serpath;
-  std::vector<fs::path> folders;
-  folders.reserve(size.dls_cnt);
-  for (unsigned i = 0; i < size.dls_cnt; ++i) folders.emplace_back(entries[i].dls_name);
-  return folders;
-}
-
-/// Where the loader's cache has `name`; empty if nowhere. The cache keeps paths as C strings.
-std::string in_loader_cache(const std::string& name) {
-  std::ifstream file("/etc/ld.so.cache", std::ios::binary);
-  const std::string cache(std::istreambuf_iterator<char>(file), {});
-  const std::size_t found = cache.find("/" + name + '\0');
-  return found == std::string::npos ? "" : &cache[cache.rfind('\0', found) + 1];
-}
-
 /// The stubs that toolkits ship for the linker load, and then fail every call.
 bool is_link_stub(const fs::path& file) { return resolved(file).parent_path().filename() == "stubs"; }
 
 /// The loader maps a file whose download broke off without complaint, and then dies of SIGBUS.
 bool is_cut_short(const fs::path& path) {
-  std::error_code error;
-  const std::uintmax_t size = fs::file_size(path, error);
-  if (error) return false;
-  std::ifstream file(path, std::ios::binary);
-  const auto read = [&](auto& out) { return file.read(reinterpret_cast<char*>(&out), sizeof out).good(); };
+  const base::MappedFile file(path);
+  const std::string_view bytes = file.bytes();
+  const auto read = [&](auto& out, std::uint64_t at) {
+    return at <= bytes.size() && bytes.copy(reinterpret_cast<char*>(&out), sizeof out, at) == sizeof out;
+  };
   Elf64_Ehdr header{};
-  if (!read(header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return false;
+  if (!read(header, 0) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) return false;
   if (header.e_ident[EI_CLASS] != ELFCLASS64) return false;
-  file.seekg(static_cast<std::streamoff>(header.e_phoff));
   Elf64_Phdr segment{};
-  for (int i = 0; i < header.e_phnum && read(segment); ++i) {
-    if (segment.p_type == PT_LOAD && segment.p_offset + segment.p_filesz > size) return true;
+  for (std::size_t i = 0; i < header.e_phnum && read(segment, header.e_phoff + i * sizeof segment); ++i) {
+    if (segment.p_type == PT_LOAD && segment.p_offset + segment.p_filesz > bytes.size()) return true;
   }
   return false;
 }
@@ -161,7 +122,7 @@ class Search {
       : spec_(spec), objection_(objection), record_(record), preview_(std::move(preview)) {}
 
   Library run() {
-    if (const std::string chosen = environment(spec_.variable); !chosen.empty()) {
+    if (const std::string chosen = spec_.variable ? environment(spec_.variable) : ""; !chosen.empty()) {
       std::error_code error;
       const fs::path file = fs::absolute(chosen, error);
       if (error) {
@@ -171,14 +132,20 @@ class Search {
       }
       return found_;
     }
-    return try_process() || try_wheels() || try_toolkits() || try_loader() ? found_ : Library();
+    return try_first() || try_process() || try_wheels() || try_toolkits() || try_loader() ? found_
+                                                                                          : Library();
   }
 
  private:
+  bool try_first() {
+    return std::any_of(spec_.first_folders.begin(), spec_.first_folders.end(),
+                       [&](const fs::path& folder) { return folder.is_absolute() && try_folder(folder); });
+  }
+
   bool try_process() {
-    const auto files = files_in_process();
+    const auto files = base::loaded_files();
     return std::any_of(files.begin(), files.end(), [&](const fs::path& file) {
-      return version_in_name(file.filename(), spec_.stem) && try_file(file, RTLD_NOLOAD);
+      return version_in_name(file.filename(), spec_.stem) && try_file(file, true);
     });
   }
 
@@ -215,7 +182,7 @@ class Search {
   }
 
   bool try_loader() {
-    const auto folders = loader_folders();
+    const auto folders = base::SharedLibrary::main_program().search_folders();
     for (const std::string& major : spec_.majors) {
       if (try_loader_name(spec_.stem + "." + major, folders)) return true;
     }
@@ -225,10 +192,10 @@ class Search {
 
   /// An empty or relative entry of LD_LIBRARY_PATH sends the loader to the working directory, and a flawed
   /// file hides the real library. If either would answer to `name`, we walk the loader's folders ourselves.
-  bool try_loader_name(const std::string& name, const std::vector<fs::path>& folders) {
+  bool try_loader_name(const std::string& name, const std::vector<std::string>& folders) {
     std::vector<fs::path> trusted;
     bool loader_is_misled = false;
-    for (const fs::path& folder : folders) {
+    for (const fs::path folder : folders) {
       const fs::path file = folder / name;
       std::error_code error;
       if (!fs::exists(file, error)) continue;
@@ -236,9 +203,9 @@ class Search {
       if (folder.is_absolute()) trusted.push_back(file);
       loader_is_misled = loader_is_misled || !folder.is_absolute() || flaw_of(file);
     }
-    if (preview_ && try_preview(trusted.empty() ? in_loader_cache(name) : trusted.front().string()))
+    if (preview_ && try_preview(trusted.empty() ? base::in_loader_cache(name) : trusted.front().string()))
       return true;
-    if (!loader_is_misled && load(name, 0)) return true;
+    if (!loader_is_misled && load(name, false)) return true;
     return std::any_of(trusted.begin(), trusted.end(), [&](const fs::path& file) { return try_file(file); });
   }
 
@@ -249,28 +216,30 @@ class Search {
     return std::any_of(files.begin(), files.end(), [&](const fs::path& file) { return try_file(file); });
   }
 
-  bool try_file(const fs::path& file, int flags = 0) {
+  bool try_file(const fs::path& file, bool is_loaded = false) {
     if (!seen_.insert(resolved(file)).second) return false;
     const char* flaw = flaw_of(file);
     if (flaw) note(file, flaw);
-    return !flaw && ((flags == 0 && try_preview(file)) || load(file, flags));
+    return !flaw && ((!is_loaded && try_preview(file)) || load(file, is_loaded));
   }
 
   bool try_preview(const std::string& file) {
     if (!preview_ || !fs::path(file).is_absolute() || flaw_of(file) || !preview_(file)) return false;
     note(file, "loaded");
-    found_ = Library(nullptr, file);
+    found_ = Library({}, file);
     record_.loaded = file;
     return true;
   }
 
-  bool load(const std::string& name, int flags) {
-    void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
-    if (!handle) {
-      note(name, loader_error(name));
+  bool load(const std::string& name, bool is_loaded) {
+    std::string problem;
+    const auto loaded = (is_loaded ? Library::open_loaded : Library::open)(name, problem);
+    if (!loaded) {
+      note(name, outcome_of(name, problem));
       return false;
     }
-    const Library library(handle, path_of(handle, name));
+    std::error_code error;
+    const Library library(loaded, fs::absolute(name[0] == '/' ? name : loaded.file(), error));
     seen_.insert(resolved(library.path()));
     const std::string reason = objection_ ? objection_(library) : "";
     note(library.path(), reason.empty() ? "loaded" : reason);
@@ -280,19 +249,10 @@ class Search {
     return true;
   }
 
-  static std::string loader_error(const std::string& name) {
-    const char* error = dlerror();
-    std::string text = error ? error : "the loader gave no reason";
+  static std::string outcome_of(const std::string& name, std::string text) {
     if (!starts_with(text, name + ": ")) return text;  // It is about a library that this one needs.
     text.erase(0, name.size() + 2);
     return text.find("No such file") == std::string::npos ? text : not_found_outcome;
-  }
-
-  static std::string path_of(void* handle, const std::string& name) {
-    link_map* map = nullptr;
-    const bool ask_loader = name[0] != '/' && dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0;
-    std::error_code error;
-    return fs::absolute(ask_loader ? map->l_name : name, error);
   }
 
   void note(const std::string& path, const std::string& outcome) {
@@ -309,7 +269,9 @@ class Search {
 
 }  // namespace
 
-void* Library::symbol(const char* name) const { return handle_ ? dlsym(handle_, name) : nullptr; }
+std::vector<std::string> Library::own_folders() const {
+  return {fs::path(path_).parent_path(), resolved(path_).parent_path()};
+}
 
 Library open_library(const LibrarySpec& spec, const Objection& objection, LibrarySearch& search) {
   return Search(spec, objection, search).run();

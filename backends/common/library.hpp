@@ -5,29 +5,30 @@
 #include <string>
 #include <vector>
 
+#include "base/shared_library.hpp"
 #include "orochi_py/vocabulary.hpp"
 
 namespace oro::backends {
 
 struct LibrarySpec {
-  const char* variable;                     ///< If this is set, it names the file to load, and no other.
+  const char* variable;                     ///< If this is set, it names the only file to try. May be null.
   std::string stem;                         ///< "libnvrtc.so".
   std::vector<std::string> majors;          ///< Versions to ask the loader for, the preferred one first.
   std::vector<std::string> wheel_folders;   ///< Under a package root, in order: "torch/lib".
   std::vector<const char*> home_variables;  ///< Each names a toolkit's root: "CUDA_HOME".
   std::vector<std::string> default_homes;   ///< Toolkit roots tried last: "/opt/rocm".
+  std::vector<std::string> first_folders = {};  ///< Tried before all else: those of a library that needs it.
 };
 
-class Library {
+class Library : public base::SharedLibrary {
  public:
   Library() = default;
-  Library(void* handle, std::string path) : handle_(handle), path_(std::move(path)) {}
-  explicit operator bool() const { return handle_ != nullptr; }
+  Library(base::SharedLibrary loaded, std::string path) : SharedLibrary(loaded), path_(std::move(path)) {}
   const std::string& path() const { return path_; }  ///< Absolute.
-  void* symbol(const char* name) const;
+  /// The one that its path names, and the one that a link there leads to.
+  std::vector<std::string> own_folders() const;
 
  private:
-  void* handle_ = nullptr;
   std::string path_;
 };
 

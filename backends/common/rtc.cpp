@@ -1,13 +1,9 @@
 // Finds, checks and loads NVRTC or hiprtc.
 #include "common/rtc.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "base/strings.hpp"
 #include "common/fingerprint.hpp"
 #include "orochi_py/errors.hpp"
@@ -15,25 +11,12 @@
 namespace oro::backends::rtc {
 namespace {
 
-/// Mapped, since the symbol table is a few pages of a file of 100 MB.
-std::vector<ElfSymbol> symbols_in_file(const std::string& path) {
-  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0) return {};
-  struct stat status{};
-  const auto size = static_cast<std::size_t>(fstat(file, &status) == 0 ? status.st_size : 0);
-  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  close(file);
-  if (bytes == MAP_FAILED) return {};
-  auto symbols = read_elf_symbols({static_cast<const char*>(bytes), size});
-  munmap(bytes, size);
-  return std::move(symbols).value_or(std::vector<ElfSymbol>());
-}
-
-bool defines_all(const std::string& path, const std::vector<const char*>& functions) {
-  const auto symbols = symbols_in_file(path);
-  return std::all_of(functions.begin(), functions.end(), [&](const char* name) {
+bool defines_all(const std::string& path, const std::vector<std::string>& functions) {
+  // Mapped, since the symbol table is a few pages of a file of 100 MB.
+  const auto symbols = read_elf_symbols(base::MappedFile(path).bytes()).value_or(std::vector<ElfSymbol>());
+  return std::all_of(functions.begin(), functions.end(), [&](const std::string& name) {
     return std::any_of(symbols.begin(), symbols.end(),
-                       [name](const ElfSymbol& symbol) { return symbol.defined && symbol.name == name; });
+                       [&](const ElfSymbol& symbol) { return symbol.defined && symbol.name == name; });
   });
 }
 
@@ -45,7 +28,10 @@ Opened<Compiler> RtcCompiler::open(std::unique_ptr<RtcCompiler> compiler) {
   Opened<Compiler> opened;
   const Vendor& vendor = compiler->vendor_;
   const Library found = locate_library(
-      vendor.library, [&](const std::string& path) { return defines_all(path, vendor.functions); },
+      vendor.library,
+      [&](const std::string& path) {
+        return compiler->may_suit(path) && defines_all(path, vendor.functions);
+      },
       [&](const Library& library) { return compiler->accept(library); }, opened.search);
   if (found.path().empty()) {
     opened.problem = "no usable " + vendor.name + " library was found";
@@ -58,17 +44,12 @@ Opened<Compiler> RtcCompiler::open(std::unique_ptr<RtcCompiler> compiler) {
 }
 
 std::string RtcCompiler::accept(const Library& library) const {
-  for (const char* function : vendor_.functions) {
-    if (library.symbol(function)) continue;
+  for (const std::string& function : vendor_.functions) {
+    if (library.symbol(function.c_str())) continue;
     const bool is_ours = function != vendor_.functions.front();
     return (is_ours ? "it is too old" : "it is not " + vendor_.name) + ": it lacks " + function;
   }
-  Loaded candidate{library, {}};
-  auto next = vendor_.functions.begin();
-#define OROCHI_BIND(name, ...) \
-  candidate.api.name = reinterpret_cast<decltype(Api::name)>(library.symbol(*next++));
-  OROCHI_RTC_FUNCTIONS(OROCHI_BIND)
-#undef OROCHI_BIND
+  Loaded candidate{library, bind_api(library, vendor_.functions)};
   std::string objection = prepare(candidate);
   if (objection.empty()) loaded_ = std::move(candidate);
   return objection;
@@ -85,6 +66,18 @@ const Loaded& RtcCompiler::loaded() const {
   }
   path_ = loaded_.library.path();  // Another file, if the one that was found did not load.
   return loaded_;
+}
+
+const Loaded& RtcCompiler::loaded_to_compile() {
+  if (!has_started_worker_.exchange(true)) workers_.start_one(path());
+  return loaded();
+}
+
+CompileResult RtcCompiler::run(Job job) {
+  const Loaded& own = loaded();
+  Order order{{own.library.path()}, vendor_.functions, {}, {}, std::move(job)};
+  if (own.companion) order.libraries.insert(order.libraries.begin(), own.companion.path());
+  return workers_.run(vendor_.name, std::move(order));
 }
 
 std::string RtcCompiler::path() const {

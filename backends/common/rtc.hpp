@@ -1,10 +1,11 @@
 // A compiler over NVRTC or hiprtc. The two have one shape; each vendor's compiler.cpp has the differences.
 //
 // The library is found when the compiler is opened, but loaded only when something must be compiled: loading
-// takes far longer than reading a kernel from the disk cache.
+// takes far longer than reading a kernel from the disk cache. Here it is only asked what it knows: the
+// compiling is done by its Workers.
 #pragma once
 
-#include <mutex>
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "common/library.hpp"
 #include "common/prelude.hpp"
 #include "common/rtc_api.hpp"
+#include "common/rtc_workers.hpp"
 #include "compiler.hpp"
 
 namespace oro::backends::rtc {
@@ -20,7 +22,7 @@ namespace oro::backends::rtc {
 struct Vendor {
   std::string name;  ///< "NVRTC".
   LibrarySpec library;
-  std::vector<const char*> functions;  ///< Its column of OROCHI_RTC_FUNCTIONS, then others that it must have.
+  std::vector<std::string> functions;  ///< Its column of OROCHI_RTC_FUNCTIONS, then others that it must have.
   const Files& prelude;                ///< With "orochi/prelude.h", which comes before every source.
   std::string remedy;
 };
@@ -28,25 +30,11 @@ struct Vendor {
 struct Loaded {
   Library library;
   Api api;
-};
-
-/// One run of the compiler.
-struct Job {
-  std::string name;
-  std::string text;
-  Files headers;
-  std::vector<std::string> options;
-  std::vector<std::string> kernels;
-  std::vector<std::string> probes;
-  bool wants_intermediate = false;  ///< PTX or bitcode in place of the image.
+  Library companion = {};  ///< A second library, which the first asks the loader for by name.
 };
 
 /// The request's text and headers, with the prelude and the defines, and its include folders as options.
 Job make_job(const CompileRequest& request, const Files& vendor_prelude);
-
-CompileResult run(const Api& api, const Job& job);
-
-CompileResult failure(std::string log);
 
 /// The symbols of a result's image. An image that cannot be read turns the result into a failure.
 std::vector<ElfSymbol> symbols_of(CompileResult& result);
@@ -67,19 +55,27 @@ class RtcCompiler : public Compiler {
  protected:
   /// Loads the library on first use. Throws BackendUnavailableError.
   const Loaded& loaded() const;
+  /// The same, but a worker is started first, so that the two processes load it side by side.
+  const Loaded& loaded_to_compile();
   std::string path() const;
+  CompileResult run(Job job);
+
+  /// Whether a file that has every function looks as if `prepare` would take it.
+  virtual bool may_suit(const std::string& /*path*/) const { return true; }
 
   virtual std::string release(const Loaded& loaded) const = 0;  ///< "13.0".
   /// Readies a library that has every function, or says why it will not do.
-  virtual std::string prepare(const Loaded& loaded) const = 0;
+  virtual std::string prepare(Loaded& loaded) const = 0;
 
  private:
   std::string accept(const Library& library) const;
 
   const Vendor vendor_;
-  mutable std::mutex mutex_;
+  mutable base::Mutex<base::Rank::compiler_library> mutex_;
   mutable std::string path_;
   mutable Loaded loaded_;
+  std::atomic<bool> has_started_worker_{false};
+  Workers workers_;
 };
 
 }  // namespace oro::backends::rtc

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 namespace oro::backends::rtc {
 
@@ -53,6 +55,18 @@ struct Api {
   OROCHI_RTC_FUNCTIONS(OROCHI_MEMBER)
 #undef OROCHI_MEMBER
 };
+
+/// `names` begins with the library's column of OROCHI_RTC_FUNCTIONS.
+template <class Library>
+Api bind_api(const Library& library, const std::vector<std::string>& names) {
+  Api api;
+  auto next = names.begin();
+#define OROCHI_BIND(name, ...) \
+  api.name = reinterpret_cast<decltype(Api::name)>(library.symbol((next++)->c_str()));
+  OROCHI_RTC_FUNCTIONS(OROCHI_BIND)
+#undef OROCHI_BIND
+  return api;
+}
 
 namespace signature {
 #define OROCHI_ALIAS(name, ...) using name = Function<__VA_ARGS__>;

@@ -1,7 +1,7 @@
 // Compiles kernel source with the host's C++ compiler, behind the prelude, into a shared object.
 #include <elf.h>
 
-#include <mutex>
+#include <atomic>
 #include <set>
 #include <stdexcept>
 
@@ -28,7 +28,7 @@ constexpr const char* empty_headers[] = {"math.h", "cmath", "stdio.h", "cstdio"}
 /// Includes the prelude with the user's macros out of the way: -DT=float must not reach its templates.
 std::string prelude_wrapper(const CompileOptions& options) {
   std::set<std::string> names;
-  for (const auto& define : options.defines) names.insert(define.first.substr(0, define.first.find('(')));
+  for (const auto& define : options.defines) names.insert(macro_of(define.first));
   std::string before, after;
   for (const std::string& name : names) {
     before.append("#pragma push_macro(\"").append(name).append("\")\n#undef ").append(name).append("\n");
@@ -167,6 +167,7 @@ class Compilation {
 class HostCompiler final : public Compiler {
  public:
   explicit HostCompiler(Command command) : command_(std::move(command)) {}
+  ~HostCompiler() override { delete banner_.load(); }
 
   std::string version() const override { return banner().substr(0, banner().find('\n')); }
 
@@ -208,7 +209,8 @@ class HostCompiler final : public Compiler {
       const auto first_probe = names.begin() + static_cast<std::ptrdiff_t>(request.kernels.size());
       result.kernels.assign(names.begin(), first_probe);
       result.probes.assign(first_probe, names.end());
-      for (const std::string& kernel : result.kernels) check_shared_memory(symbols, kernel);
+      const SharedVariables shared(symbols);
+      for (const std::string& kernel : result.kernels) check_shared_memory(shared, kernel);
       for (const ElfSymbol& symbol : symbols) {
         if (is_user_variable(symbol)) result.variables.push_back({symbol.name, symbol.size});
       }
@@ -229,8 +231,8 @@ class HostCompiler final : public Compiler {
     return names;
   }
 
-  static void check_shared_memory(const std::vector<ElfSymbol>& symbols, const std::string& kernel) {
-    if (const std::size_t bytes = static_shared_bytes(symbols, kernel); bytes > limits::shared_bytes) {
+  static void check_shared_memory(const SharedVariables& shared, const std::string& kernel) {
+    if (const std::size_t bytes = shared.bytes_in(kernel); bytes > limits::shared_bytes) {
       throw std::runtime_error("kernel " + demangled(kernel) + " has " + std::to_string(bytes) +
                                " bytes of static shared memory, and the limit is " +
                                std::to_string(limits::shared_bytes));
@@ -254,21 +256,22 @@ class HostCompiler final : public Compiler {
 
   /// What the compiler says of itself. It takes a process, so it is asked for once and only when needed.
   const std::string& banner() const {
-    std::call_once(asked_, [this] {
-      Command command = command_;
-      command.emplace_back("--version");
-      try {
-        if (!Scratch().run(command, "", banner_)) banner_ = command_[0];
-      } catch (const std::runtime_error&) {
-        banner_ = command_[0];
-      }
-    });
-    return banner_;
+    if (const std::string* known = banner_) return *known;
+    // With no lock, since the wait runs the host's signal handlers. Threads that race each ask.
+    auto said = std::make_unique<std::string>();
+    Command command = command_;
+    command.emplace_back("--version");
+    try {
+      if (!Scratch().run(command, "", *said)) *said = command_[0];
+    } catch (const std::runtime_error&) {
+      *said = command_[0];
+    }
+    const std::string* earlier = nullptr;
+    return banner_.compare_exchange_strong(earlier, said.get()) ? *said.release() : *earlier;
   }
 
   Command command_;
-  mutable std::once_flag asked_;
-  mutable std::string banner_;
+  mutable std::atomic<const std::string*> banner_{nullptr};
 };
 
 }  // namespace

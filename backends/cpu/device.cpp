@@ -68,7 +68,7 @@ int CpuDriver::device_count() const { return 1; }
 
 Status CpuDriver::describe_device(int ordinal, DeviceDescription& out) {
   if (ordinal != 0) return failure(code::invalid_device, __func__);
-  out = {processor_name(), "cpu", base::physical_memory()};
+  out = {processor_name(), "cpu", "", base::physical_memory()};
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include "base/thread_pool.hpp"
 #include "cpu/block_scheduler.hpp"
 #include "cpu/host.hpp"
+#include "cpu/preemption.hpp"
 
 namespace oro::backends::cpu {
 namespace {
@@ -23,7 +24,11 @@ class Grid {
       : launch_(launch),
         context_(context),
         kernel_(*static_cast<Kernel*>(launch.function)),
-        blocks_(volume(launch.grid)) {}
+        blocks_(volume(launch.grid)) {
+    if (base::is_interruptible()) preemption_.emplace(reinterpret_cast<Address>(kernel_.entry->run));
+  }
+
+  bool was_interrupted() const { return preemption_ && preemption_->is_stopped(); }
 
   void run_independent_blocks() {
     if (blocks_ == 1 || core_count() == 1)
@@ -33,27 +38,38 @@ class Grid {
     const float per_thread = std::max(kernel_.nanoseconds_per_thread.load(std::memory_order_relaxed), 0.5F);
     if (Nanoseconds(per_thread * threads_in(blocks_)) < worth_sharing) work(worth_sharing);
     if (next_ < blocks_ && !failed_)
-      base::share_work(blocks_ - next_ - 1, [this] { work(Nanoseconds::max()); });
+      base::share_work(blocks_ - next_ - 1, [this] { work(Nanoseconds::max()); }, while_waiting());
   }
 
   /// Shared memory is thread-local, so blocks that must all be alive at once need a host thread each.
   void run_cooperating_blocks() {
-    GridBarrier barrier(blocks_);
+    GridBarrier barrier(blocks_, while_waiting());
     const auto run_block = [&](std::uint64_t index) {
       // No block starts before all can, or it might spin on one that never comes.
       if (barrier.arrive_and_wait())
         with_scheduler(&barrier, [&](auto& own) { run_blocks(own, index, index + 1); });
       failed_ ? barrier.abandon() : barrier.leave();
     };
-    const base::Workers workers([&] { run_block(1 + next_++); }, blocks_ - 1, base::Workers::no_limit);
+    base::Workers workers([&] { run_block(1 + next_++); }, blocks_ - 1, base::Workers::no_limit);
     if (workers.count() != blocks_ - 1) {
       fail("to start a host thread for each block");
       barrier.abandon();
     }
     run_block(0);
+    workers.finish(while_waiting());
   }
 
  private:
+  bool is_over() {
+    if (preemption_ && preemption_->should_stop()) failed_ = true;
+    return failed_;
+  }
+
+  std::function<void()> while_waiting() {
+    if (!preemption_) return {};
+    return [this] { is_over(); };
+  }
+
   float threads_in(std::uint64_t blocks) const {
     return static_cast<float>(blocks) * static_cast<float>(volume(launch_.block));
   }
@@ -76,6 +92,7 @@ class Grid {
   template <class Action>
   void with_scheduler(GridBarrier* barrier, Action action) {
     try {
+      const Preemption::Runner runner(preemption_ ? &*preemption_ : nullptr);
       BlockScheduler& scheduler = BlockScheduler::of_this_thread();
       scheduler.prepare(kernel_, launch_, barrier);
       action(scheduler);
@@ -97,13 +114,13 @@ class Grid {
   }
 
   void run_blocks(BlockScheduler& scheduler, std::uint64_t first, std::uint64_t end) {
-    for (std::uint64_t index = first; index < end && !failed_; ++index) {
+    for (std::uint64_t index = first; index < end && !is_over(); ++index) {
       if (!scheduler.run(index)) fail(scheduler.fault());
     }
   }
 
   void fail(const std::string& how) {
-    if (!failed_.exchange(true))
+    if (!failed_.exchange(true) && !was_interrupted())
       context_.record_fault("kernel " + demangled(kernel_.symbol) + " failed " + how);
   }
 
@@ -111,6 +128,7 @@ class Grid {
   Context& context_;
   Kernel& kernel_;
   const std::uint64_t blocks_;
+  std::optional<Preemption> preemption_;
   std::atomic<bool> failed_{false};
   alignas(64) std::atomic<std::uint64_t> next_{0};
 };
@@ -118,8 +136,13 @@ class Grid {
 }  // namespace
 
 void run_grid(const Launch& launch, Context& context) {
+  if (Preemption::is_paused_here()) {
+    return context.record_fault(
+        "a signal handler cannot launch a kernel in the middle of its thread's launch");
+  }
   Grid grid(launch, context);
   launch.cooperative ? grid.run_cooperating_blocks() : grid.run_independent_blocks();
+  if (grid.was_interrupted()) throw host::Interrupted();
 }
 
 }  // namespace oro::backends::cpu

@@ -22,6 +22,7 @@ struct Kernel {
 inline std::uint64_t volume(Dim3 size) { return std::uint64_t{size.x} * size.y * size.z; }
 
 /// Returns when all blocks have ended. The first fault stops the launch and is recorded in `context`.
+/// Ctrl-C stops it too, wherever it has got to, with host::Interrupted.
 void run_grid(const Launch& launch, Context& context);
 
 }  // namespace oro::backends::cpu

@@ -9,7 +9,9 @@ namespace oro::backends::cpu {
 
 class GridBarrier {
  public:
-  explicit GridBarrier(std::uint64_t blocks) : remaining_(blocks) {}
+  /// A block that waits calls `meanwhile` now and then.
+  GridBarrier(std::uint64_t blocks, std::function<void()> meanwhile)
+      : meanwhile_(std::move(meanwhile)), remaining_(blocks) {}
 
   /// False if the launch was abandoned.
   bool arrive_and_wait() {
@@ -17,7 +19,7 @@ class GridBarrier {
     const std::uint64_t round = round_;
     ++arrived_;
     release_if_complete();
-    changed_.wait(lock, [&] { return round_ != round || abandoned_; });
+    changed_.wait(lock, [&] { return round_ != round || abandoned_; }, meanwhile_);
     return !abandoned_;
   }
 
@@ -42,6 +44,7 @@ class GridBarrier {
     changed_.notify_all();
   }
 
+  const std::function<void()> meanwhile_;
   base::Mutex<base::Rank::cpu_grid_barrier> mutex_;
   base::Condition changed_;
   std::uint64_t remaining_;

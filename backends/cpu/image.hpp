@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,13 +23,18 @@ inline constexpr const char* table_symbol = OROCHI_EXPANDED_SPELLING(OROCHI_CPU_
 /// The symbol of the kernel in each row of an object file's table, read from its relocations.
 std::vector<std::string> table_kernels(std::string_view object, const std::vector<ElfSymbol>& symbols);
 
-/// A symbol as the source spells it, for messages.
-std::string demangled(const std::string& symbol);
-
 /// Whether this is a __device__ or __constant__ variable of the source's own.
 bool is_user_variable(const ElfSymbol& symbol);
 
-/// The bytes of __shared__ variables that are declared in the body of `kernel`.
-std::size_t static_shared_bytes(const std::vector<ElfSymbol>& symbols, const std::string& kernel);
+class SharedVariables {
+ public:
+  explicit SharedVariables(const std::vector<ElfSymbol>& symbols);
+
+  /// The bytes of the __shared__ variables that are declared in the body of `kernel`.
+  std::size_t bytes_in(const std::string& kernel) const;
+
+ private:
+  std::map<std::string, std::size_t> sizes_;
+};
 
 }  // namespace oro::backends::cpu

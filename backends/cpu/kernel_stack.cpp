@@ -1,13 +1,12 @@
 // Switching to and from the kernel stack, and the signal handler that turns a kernel's crash into a fault.
 #include "cpu/kernel_stack.hpp"
 
-#include <pthread.h>
-#include <sys/mman.h>
-#include <ucontext.h>
-
-#include <array>
 #include <new>
 #include <sstream>
+
+#include "base/pages.hpp"
+#include "base/threads.hpp"
+#include "cpu/preemption.hpp"
 
 // orochi_switch_stacks pushes the callee-saved registers, stores the stack pointer in *save, and goes on as
 // orochi_resume_stack, which pops them from `resume`. A new stack "returns" to orochi_enter_kernel, which
@@ -37,11 +36,6 @@ asm(".pushsection .text\n.balign 16\n"
     ".popsection\n");
 constexpr std::size_t frame_words = 7;
 constexpr std::size_t return_word = 6;
-
-void redirect(mcontext_t& machine, void* stack_pointer) {
-  machine.gregs[REG_RIP] = reinterpret_cast<greg_t>(&orochi_resume_stack);
-  machine.gregs[REG_RSI] = reinterpret_cast<greg_t>(stack_pointer);
-}
 #elif defined(__aarch64__)
 asm(".pushsection .text\n.balign 16\n"
     OROCHI_FUNCTION(orochi_switch_stacks)
@@ -61,12 +55,6 @@ asm(".pushsection .text\n.balign 16\n"
     ".popsection\n");
 constexpr std::size_t frame_words = 20;
 constexpr std::size_t return_word = 11;
-
-void redirect(mcontext_t& machine, void* stack_pointer) {
-  machine.pc = reinterpret_cast<std::uintptr_t>(&orochi_resume_stack);
-  machine.regs[1] = reinterpret_cast<std::uintptr_t>(stack_pointer);
-  machine.pstate &= ~(3ULL << 10);  // Forget a branch whose target was about to be checked.
-}
 #else
 #error "the cpu back end runs on x86-64 and aarch64"
 #endif
@@ -78,69 +66,42 @@ constexpr std::size_t stack_size = 1 << 20;
 constexpr std::size_t signal_stack_size = 256 << 10;
 constexpr std::size_t mapping_size = guard_size + stack_size + guard_size + signal_stack_size;
 
-constexpr std::array<int, 5> crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
-std::array<struct sigaction, NSIG> earlier_actions;
-
-/// A key, not a thread_local: the first use of one of those on a thread may allocate, which a handler must
-/// not.
-pthread_key_t stack_of_thread;
-
-/// Does what would have happened without our handler.
-void pass_on(int number, siginfo_t* info, void* machine) {
-  const struct sigaction& earlier = earlier_actions[number];
-  const bool was_sent = info->si_code <= 0;
-  if (earlier.sa_handler == SIG_IGN && was_sent) return;
-  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
-    // A fault happens again when this returns; other signals have to be repeated.
-    std::signal(number, SIG_DFL);
-    if (was_sent || number == SIGTRAP) std::raise(number);
-  } else if ((earlier.sa_flags & SA_SIGINFO) != 0) {
-    earlier.sa_sigaction(number, info, machine);
-  } else {
-    earlier.sa_handler(number);
-  }
+const base::ThreadKey& stack_of_thread() {
+  static const auto& key = *new base::ThreadKey;
+  return key;
 }
 
-bool install(void (*handler)(int, siginfo_t*, void*)) {
-  if (pthread_key_create(&stack_of_thread, nullptr) != 0) throw std::bad_alloc();
-  struct sigaction action{};
-  action.sa_sigaction = handler;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-  for (const int number : crash_signals) sigaction(number, &action, &earlier_actions[number]);
-  return true;
+Address map_stacks() {
+  const Address mapping = base::reserve_pages(mapping_size);
+  if (mapping == 0) throw std::bad_alloc();
+  if (base::protect_pages(mapping + guard_size, stack_size, Access::read_write) &&
+      base::protect_pages(mapping + mapping_size - signal_stack_size, signal_stack_size,
+                          Access::read_write)) {
+    return mapping;
+  }
+  base::release_pages(mapping, mapping_size);
+  throw std::bad_alloc();
 }
 
 }  // namespace
 
-KernelStack::KernelStack(abi::Block& block) : block_(block) {
-  [[maybe_unused]] static const bool installed = install(on_signal);
-  void* mapping = mmap(nullptr, mapping_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-  if (mapping == MAP_FAILED) throw std::bad_alloc();
-  mapping_ = static_cast<char*>(mapping);
-  top_ = mapping_ + guard_size + stack_size;
-  if (mprotect(top_ - stack_size, stack_size, PROT_READ | PROT_WRITE) != 0 ||
-      mprotect(top_ + guard_size, signal_stack_size, PROT_READ | PROT_WRITE) != 0 ||
-      pthread_setspecific(stack_of_thread, this) != 0) {
-    munmap(mapping_, mapping_size);
-    throw std::bad_alloc();
-  }
+KernelStack::KernelStack(abi::Block& block)
+    : block_(block),
+      mapping_(map_stacks()),
+      top_(reinterpret_cast<char*>(mapping_ + guard_size + stack_size)) {
+  stack_of_thread().set(this);
+  // A handler must not be the first to use a key.
+  [[maybe_unused]] static const bool installed =
+      (Preemption::of_this_thread(), base::handle_crashes(on_crash), base::handle_nudges(on_nudge), true);
   // The handler needs a stack of its own when the kernel's is the one that overflowed.
-  if (stack_t signal_stack{};
-      sigaltstack(nullptr, &signal_stack) == 0 && (signal_stack.ss_flags & SS_DISABLE) != 0) {
-    signal_stack = {top_ + guard_size, 0, signal_stack_size};
-    sigaltstack(&signal_stack, nullptr);
-  }
+  signal_stack_.emplace(top_ + guard_size, signal_stack_size);
   block_.switch_stacks = orochi_switch_stacks;
 }
 
 KernelStack::~KernelStack() {
-  pthread_setspecific(stack_of_thread, nullptr);
-  if (stack_t signal_stack{};
-      sigaltstack(nullptr, &signal_stack) == 0 && signal_stack.ss_sp == top_ + guard_size) {
-    signal_stack.ss_flags = SS_DISABLE;
-    sigaltstack(&signal_stack, nullptr);
-  }
-  munmap(mapping_, mapping_size);
+  stack_of_thread().set(nullptr);
+  signal_stack_.reset();
+  base::release_pages(mapping_, mapping_size);
 }
 
 void* KernelStack::first_frame(void (*run)(abi::Block*)) {
@@ -152,28 +113,47 @@ void* KernelStack::first_frame(void (*run)(abi::Block*)) {
   return static_cast<void*>(frame);
 }
 
-void KernelStack::on_signal(int number, siginfo_t* info, void* machine) {
-  auto* stack = static_cast<KernelStack*>(pthread_getspecific(stack_of_thread));
-  // A handler that was installed after ours passes a fault on with raise(), which has no address.
-  const bool is_fault = info->si_code > 0;
-  if (stack == nullptr || stack->in_kernel_ == 0 || !(is_fault || info->si_code == SI_TKILL)) {
-    return pass_on(number, info, machine);
+bool KernelStack::on_crash(base::StoppedThread thread, base::Crash crash, std::optional<Address> address) {
+  auto* stack = static_cast<KernelStack*>(stack_of_thread().get());
+  if (stack == nullptr || !stack->in_kernel_) return false;
+  stack->crash_ = crash;
+  stack->fault_address_ = address;
+  stack->exit_ = Exit::ended;
+  thread.divert(orochi_resume_stack, stack->block_.scheduler_stack);
+  return true;
+}
+
+void KernelStack::on_nudge(base::StoppedThread thread) {
+  auto* stack = static_cast<KernelStack*>(stack_of_thread().get());
+  const Preemption* launch = Preemption::of_this_thread();
+  if (stack == nullptr || !stack->in_kernel_ || !launch || !launch->may_pause_at(thread.next_instruction()))
+    return;
+  // The host's handlers run on the thread's own stack, while this one waits on the kernel's.
+  stack->exit_ = Exit::paused;
+  orochi_switch_stacks(&stack->paused_at_, stack->block_.scheduler_stack);
+  if (!launch->is_stopped()) return;
+  stack->crash_ = base::Crash::none;
+  stack->exit_ = Exit::ended;
+  thread.divert(orochi_resume_stack, stack->block_.scheduler_stack);
+}
+
+bool KernelStack::go_on_after_signal() {
+  while (exit_ == Exit::paused) {
+    Preemption::of_this_thread()->should_stop();
+    switch_to(paused_at_);
   }
-  stack->signal_ = number;
-  stack->fault_address_ = is_fault && info->si_code != SI_KERNEL ? info->si_addr : MAP_FAILED;
-  redirect(static_cast<ucontext_t*>(machine)->uc_mcontext, stack->block_.scheduler_stack);
+  return exit_ == Exit::requested;
 }
 
 std::string KernelStack::crash() const {
-  if (signal_ == SIGFPE) return "an integer was divided by zero, or the quotient overflowed";
-  if (signal_ == SIGILL || signal_ == SIGTRAP)
+  if (crash_ == base::Crash::none) return "";
+  if (crash_ == base::Crash::arithmetic) return "an integer was divided by zero, or the quotient overflowed";
+  if (crash_ == base::Crash::trap)
     return "it reached a trap that the compiler put in for undefined behaviour";
-  if (fault_address_ == MAP_FAILED) return "illegal memory access, at a misaligned or invalid address";
-  const auto address = reinterpret_cast<std::uintptr_t>(fault_address_);
-  if (address - reinterpret_cast<std::uintptr_t>(mapping_) < guard_size)
-    return "a thread overflowed its stack of 1 MiB";
+  if (!fault_address_) return "illegal memory access, at a misaligned or invalid address";
+  if (*fault_address_ - mapping_ < guard_size) return "a thread overflowed its stack of 1 MiB";
   std::ostringstream text;
-  text << "illegal memory access at address 0x" << std::hex << address;
+  text << "illegal memory access at address 0x" << std::hex << *fault_address_;
   return text.str();
 }
 

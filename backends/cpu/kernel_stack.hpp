@@ -1,15 +1,16 @@
-// The stack that kernels run on, one for each host thread, and the way out of a kernel that crashes.
+// The stack that kernels run on, one for each host thread, and the way out of a kernel that crashes or is
+// interrupted.
 //
 // Every thread of a block runs on this one guarded stack. When one has to wait, the few hundred bytes that
 // it has in use are copied away, and back when it resumes: that copy is its fiber. So a block of 1,024
 // waiting threads costs no mapping, and, as on a GPU, no thread can reach another's local variables.
 #pragma once
 
-#include <csignal>
 #include <cstring>
 #include <string>
 #include <vector>
 
+#include "base/signals.hpp"
 #include "cpu/image.hpp"
 
 namespace oro::backends::cpu {
@@ -32,27 +33,38 @@ class KernelStack {
   }
   /// Keeps the thread that has just made a request.
   void save(Fiber& fiber) const { fiber.assign(static_cast<char*>(block_.kernel_stack), top_); }
-  /// What the signal says of the kernel.
+  /// What the signal says of the kernel; empty if it was stopped by an interruption.
   std::string crash() const;
 
  private:
-  static void on_signal(int number, siginfo_t* info, void* machine);
-  void* first_frame(void (*run)(abi::Block*));
+  /// Why kernel code has given control back.
+  enum class Exit : std::uint8_t { requested, paused, ended };
 
-  bool enter(void* stack_pointer) {
-    signal_ = 0;
-    in_kernel_ = 1;
+  static bool on_crash(base::StoppedThread thread, base::Crash crash, std::optional<Address> address);
+  static void on_nudge(base::StoppedThread thread);
+  void* first_frame(void (*run)(abi::Block*));
+  [[gnu::cold]] bool go_on_after_signal();
+
+  void switch_to(void* stack_pointer) {
+    exit_ = Exit::requested;
+    in_kernel_ = true;
     block_.switch_stacks(&block_.scheduler_stack, stack_pointer);
-    in_kernel_ = 0;
-    return signal_ == 0;
+    in_kernel_ = false;
+  }
+  bool enter(void* stack_pointer) {
+    switch_to(stack_pointer);
+    return exit_ == Exit::requested || go_on_after_signal();
   }
 
   abi::Block& block_;
-  char* mapping_;
-  char* top_;
-  volatile std::sig_atomic_t in_kernel_ = 0;
-  volatile std::sig_atomic_t signal_ = 0;
-  void* volatile fault_address_ = nullptr;
+  const Address mapping_;
+  char* const top_;
+  std::optional<base::SignalStack> signal_stack_;
+  volatile bool in_kernel_ = false;
+  volatile Exit exit_ = Exit::requested;
+  base::Crash crash_ = base::Crash::none;
+  std::optional<Address> fault_address_;
+  void* paused_at_ = nullptr;
 };
 
 }  // namespace oro::backends::cpu

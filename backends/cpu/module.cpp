@@ -1,15 +1,12 @@
 // Modules and their kernels: loading an image from memory, attributes, and the checks before a launch.
-#include <dlfcn.h>
 #include <elf.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
-#include <system_error>
+#include <unordered_map>
 
 #include "base/mutex.hpp"
+#include "base/shared_library.hpp"
 #include "cpu/allocations.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/grid.hpp"
@@ -21,53 +18,28 @@ namespace oro::backends::cpu {
 namespace {
 
 struct Module {
-  const ElfSymbol* find(std::string_view name, int type) const {
-    const auto found = std::find_if(symbols.begin(), symbols.end(), [&](const ElfSymbol& symbol) {
-      return symbol.defined && symbol.type == type && symbol.name == name;
-    });
-    return found != symbols.end() ? &*found : nullptr;
+  explicit Module(const std::vector<ElfSymbol>& all) : shared(all) {
+    for (const ElfSymbol& symbol : all) {
+      if (symbol.defined) symbols.emplace(symbol.name, symbol);
+    }
   }
 
-  void* library = nullptr;
-  const abi::Entry* table = nullptr;
+  const ElfSymbol* find(const char* name, int type) const {
+    const auto found = symbols.find(name);
+    return found != symbols.end() && found->second.type == type ? &found->second : nullptr;
+  }
+
+  base::SharedLibrary library;
+  std::unordered_map<Address, const abi::Entry*> entries;  ///< By the kernel's address.
   Address load_address = 0;
+  int warp_size = 0;
   Context* context = nullptr;
-  std::vector<ElfSymbol> symbols;
+  std::unordered_map<std::string, ElfSymbol> symbols;
+  const SharedVariables shared;
   base::Mutex<base::Rank::cpu_module> mutex;  ///< For the members below.
   std::map<std::string, Kernel> kernels;
   std::vector<Address> variables;  ///< Those that are in the table of allocations.
 };
-
-/// The loader knows a library by its path, and descriptor numbers come back once they are closed. So the
-/// path also spells a serial number, in components that lead nowhere: "./" for 1 and ".//" for 0.
-std::string unique_path(int descriptor) {
-  static std::atomic<std::uint64_t> serial{0};
-  std::string path = "/proc/self/fd/";
-  for (std::uint64_t bits = ++serial; bits != 0; bits >>= 1) path += (bits & 1) != 0 ? "./" : ".//";
-  return path + std::to_string(descriptor);
-}
-
-void* open_from_memory(std::string_view image, std::string& problem) {
-  const int descriptor = memfd_create("orochi-kernels", MFD_CLOEXEC);
-  while (descriptor >= 0 && !image.empty()) {
-    const ssize_t written = write(descriptor, image.data(), image.size());
-    if (written < 0 && errno != EINTR) break;
-    image.remove_prefix(std::max<ssize_t>(written, 0));
-  }
-  void* library = nullptr;
-  if (!image.empty()) {
-    problem = "cannot put the image into a memory file: " + std::generic_category().message(errno);
-  } else if (library = dlopen(unique_path(descriptor).c_str(), RTLD_NOW | RTLD_LOCAL); library == nullptr) {
-    problem = std::string("this machine cannot load the image: ") + dlerror();
-  }
-  if (descriptor >= 0) close(descriptor);
-  return library;
-}
-
-int warp_size_of(const abi::Entry* table) {
-  while (table->kernel != nullptr) ++table;
-  return table->parameter_count == 64 ? 64 : 32;
-}
 
 int blocks_per_core(const Kernel& kernel, std::uint64_t block_threads, std::size_t dynamic_shared_bytes) {
   if (block_threads == 0 || block_threads > limits::threads_per_block ||
@@ -99,23 +71,27 @@ Operation keep_launch(const Launch& launch) {
 }  // namespace
 
 Status CpuDriver::load_module(std::string_view image, Handle& out) {
-  auto module = std::make_unique<Module>();
+  auto module = std::make_unique<Module>(read_elf_symbols(image).value_or(std::vector<ElfSymbol>()));
   module->context = current();
   if (module->context == nullptr) return failure(code::invalid_context, __func__);
-  if (auto symbols = read_elf_symbols(image)) module->symbols = std::move(*symbols);
   const ElfSymbol* table = module->find(table_symbol, STT_OBJECT);
   if (table == nullptr)
     return failure(code::invalid_image, __func__, "this release's cpu compiler did not make the image");
 
   std::string problem;
-  module->library = open_from_memory(image, problem);
-  if (module->library == nullptr) return failure(code::invalid_image, __func__, problem);
-  module->table = static_cast<const abi::Entry*>(dlsym(module->library, table_symbol));
-  if (module->table == nullptr) {
-    dlclose(module->library);
+  module->library = base::SharedLibrary::open_image("orochi-kernels", image, problem);
+  if (!module->library)
+    return failure(code::invalid_image, __func__, "this machine cannot load the image: " + problem);
+  const auto* entry = static_cast<const abi::Entry*>(module->library.symbol(table_symbol));
+  if (entry == nullptr) {
+    module->library.close();
     return failure(code::invalid_image, __func__, "the image does not export its kernels");
   }
-  module->load_address = reinterpret_cast<Address>(module->table) - table->value;
+  module->load_address = reinterpret_cast<Address>(entry) - table->value;
+  for (; entry->kernel != nullptr; ++entry) {
+    if (entry->run != nullptr) module->entries.emplace(reinterpret_cast<Address>(entry->kernel), entry);
+  }
+  module->warp_size = entry->parameter_count == 64 ? 64 : 32;
   const std::lock_guard lock(module->context->mutex);
   module->context->modules.push_back(module.get());
   out = module.release();
@@ -125,7 +101,7 @@ Status CpuDriver::load_module(std::string_view image, Handle& out) {
 Status CpuDriver::unload_module(Handle module) {
   const std::unique_ptr<Module> owned(static_cast<Module*>(module));
   for (const Address variable : owned->variables) Allocations()->ranges.erase(variable);
-  dlclose(owned->library);
+  owned->library.close();
   const std::lock_guard lock(owned->context->mutex);
   auto& modules = owned->context->modules;
   modules.erase(std::remove(modules.begin(), modules.end(), module), modules.end());
@@ -135,15 +111,15 @@ Status CpuDriver::unload_module(Handle module) {
 Status CpuDriver::find_function(Handle module, const char* symbol, Handle& out) {
   auto& loaded = *static_cast<Module*>(module);
   const ElfSymbol* function = loaded.find(symbol, STT_FUNC);
-  for (const abi::Entry* entry = loaded.table; function != nullptr && entry->kernel != nullptr; ++entry) {
-    if (entry->run == nullptr || entry->kernel != as_pointer(loaded.load_address + function->value)) continue;
+  const auto entry = loaded.entries.find(function ? loaded.load_address + function->value : 0);
+  if (entry != loaded.entries.end()) {
     const std::lock_guard lock(loaded.mutex);
     Kernel& kernel = loaded.kernels[symbol];
     if (kernel.entry == nullptr) {
       kernel.symbol = symbol;
-      kernel.entry = entry;
-      kernel.warp_size = warp_size_of(loaded.table);
-      kernel.static_shared_bytes = static_cast<int>(static_shared_bytes(loaded.symbols, symbol));
+      kernel.warp_size = loaded.warp_size;
+      kernel.entry = entry->second;
+      kernel.static_shared_bytes = static_cast<int>(loaded.shared.bytes_in(symbol));
       kernel.max_dynamic_shared_bytes = limits::shared_bytes - kernel.static_shared_bytes;
     }
     out = &kernel;

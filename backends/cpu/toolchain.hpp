@@ -31,6 +31,7 @@ class Scratch {
   void write(const std::string& name, std::string_view text) const;
   std::string read(const std::string& name) const;
   /// Runs a command that should make the file `product`, if one is named, and adds all it says to `log`.
+  /// May throw host::Interrupted, which ends the command.
   bool run(const Command& command, const std::string& product, std::string& log) const;
 
  private:

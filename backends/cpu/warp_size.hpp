@@ -4,7 +4,7 @@
 #include <atomic>
 #include <string>
 
-#include "base/strings.hpp"
+#include "base/environment.hpp"
 #include "catalog.hpp"
 
 namespace oro::backends::cpu {

@@ -1,5 +1,4 @@
 // How hiprtc differs: it crashes on what it does not know, so targets and options are checked first.
-#include <dlfcn.h>
 #include <elf.h>
 
 #include <algorithm>
@@ -22,6 +21,9 @@ namespace fs = std::filesystem;
 /// The library in which the compiler proper lives.
 constexpr std::array comgr_names{"libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"};
 
+/// hiprtc 7 makes version 6, which ROCm before 6.3 cannot load.
+constexpr const char* code_object_option = "-mcode-object-version=5";
+
 rtc::Vendor vendor() {
 #define OROCHI_SHARED_NAME(ours, nvrtc, hiprtc, ...) #hiprtc,
   return {"hiprtc",
@@ -33,19 +35,6 @@ rtc::Vendor vendor() {
 
 /// What hiprtc adds to the options of every compilation.
 std::string appended_options() { return environment("HIPRTC_COMPILE_OPTIONS_APPEND"); }
-
-/// The comgr that this hiprtc uses, which it loads when it makes its first program.
-Library comgr_of(const rtc::Loaded& loaded) {
-  if (loaded.library.symbol("amd_comgr_get_isa_count")) return loaded.library;
-  rtc::Program program = nullptr;
-  if (loaded.api.create(&program, "\n", "empty.cu", 0, nullptr, nullptr) == 0) loaded.api.destroy(&program);
-  for (const fs::path& folder : {fs::path(loaded.library.path()).parent_path(), fs::path()}) {
-    for (const char* name : comgr_names) {
-      if (void* handle = dlopen((folder / name).c_str(), RTLD_LAZY | RTLD_NOLOAD)) return {handle, name};
-    }
-  }
-  return {};
-}
 
 /// What comgr knows of architectures, so that no list of ours goes stale.
 class Architectures {
@@ -68,7 +57,7 @@ class Architectures {
   }
 
   std::string refusal(const std::string& target) const {
-    if (processors_.empty()) return "its library libamd_comgr is missing, or lists no architecture";
+    if (processors_.empty()) return "its library libamd_comgr lists no architecture";
     const std::string processor = target.substr(0, target.find(':'));
     if (processors_.count(processor) == 0) return rtc::knows_only({processors_.begin(), processors_.end()});
     if (!are_features(target.substr(processor.size())))
@@ -131,7 +120,7 @@ class Hiprtc final : public rtc::RtcCompiler {
   Hiprtc() : RtcCompiler(vendor()) {}
 
   std::string fingerprint() const override {
-    std::string text = RtcCompiler::fingerprint() + appended_options();
+    std::string text = RtcCompiler::fingerprint() + code_object_option + appended_options();
     for (const char* name : comgr_names) text += file_identity(fs::path(path()).parent_path() / name);
     return text;
   }
@@ -150,7 +139,7 @@ class Hiprtc final : public rtc::RtcCompiler {
   std::string refusal(const std::string& target, const CompileOptions& options) override {
     if (options.warp_size > native_warp_size(target, options))
       return "the option -mno-wavefrontsize64 contradicts warp_size=64";
-    return Architectures(comgr_of(loaded())).refusal(target);
+    return Architectures(loaded_to_compile().companion).refusal(target);
   }
 
   CompileResult survey(const CompileRequest& request) override {
@@ -192,9 +181,11 @@ class Hiprtc final : public rtc::RtcCompiler {
     return std::strtol(release(loaded).c_str(), nullptr, 10);
   }
 
-  std::string prepare(const rtc::Loaded& loaded) const override {
+  std::string prepare(rtc::Loaded& loaded) const override {
     const long major = major_release(loaded);
-    return major > 0 && major < 6 ? "it is too old: release " + release(loaded) + ", and 6 is needed" : "";
+    if (major > 0 && major < 6) return "it is too old: release " + release(loaded) + ", and 6 is needed";
+    loaded.companion = load_comgr(loaded.library);
+    return loaded.companion ? "" : "its library libamd_comgr is missing, or does not load";
   }
 
   CompileResult compile(const CompileRequest& request, bool quickly) {
@@ -212,6 +203,7 @@ class Hiprtc final : public rtc::RtcCompiler {
     name_plainly(job.probes, "probe", job.text);
     auto& options = job.options;
     options.push_back("--offload-arch=" + request.target);
+    options.emplace_back(code_object_option);
     const int lanes = native_warp_size(request.target, wanted);
     for (std::string& macro : warp_macros(wanted, lanes)) options.push_back(std::move(macro));
     if (wanted.warp_size == 64) options.emplace_back("-mwavefrontsize64");
@@ -220,8 +212,8 @@ class Hiprtc final : public rtc::RtcCompiler {
     if (wanted.fast_math) options.emplace_back("-ffast-math");
     if (wanted.line_info) options.emplace_back("-gline-tables-only");
     options.insert(options.end(), wanted.native.begin(), wanted.native.end());
-    CompileResult result = rtc::run(loaded().api, job);
-    return quickly || !loses_dynamic_shared_memory(result) ? result : compile_round_the_loss(job);
+    CompileResult result = run(job);
+    return quickly || !loses_dynamic_shared_memory(result) ? result : compile_round_the_loss(std::move(job));
   }
 
   /// Before ROCm 7, a function that is not inlined finds `extern __shared__` memory through a table, at an
@@ -238,7 +230,7 @@ class Hiprtc final : public rtc::RtcCompiler {
   CompileResult compile_round_the_loss(rtc::Job job) {
     rtc::Job inlining = job;
     inlining.options.insert(inlining.options.end(), {"-mllvm", "-amdgpu-enable-lower-module-lds=false"});
-    CompileResult result = rtc::run(loaded().api, inlining);
+    CompileResult result = run(std::move(inlining));
     int functions_left = 0;
     for (const ElfSymbol& symbol : rtc::symbols_of(result)) {
       if (!starts_with(symbol.name, "__"))
@@ -246,7 +238,7 @@ class Hiprtc final : public rtc::RtcCompiler {
     }
     if (result.ok && functions_left == 0) return result;
     job.options.emplace_back("-O0");
-    return rtc::run(loaded().api, job);
+    return run(std::move(job));
   }
 };
 

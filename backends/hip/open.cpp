@@ -26,6 +26,7 @@ class HipOpener final : public gpu::Opener {
   LibrarySpec spec() const override { return rocm_library("OROCHI_HIP_LIBRARY", "libamdhip64.so"); }
 
   std::string bind(const Library& library, gpu::Binding& binding) override {
+    if (library.symbol("hipInit")) load_comgr(library);
     // First with a throwaway binder, for the two functions that the real one hands to every symbol.
     gpu::Binder first;
     bind_own(library, first);

@@ -42,8 +42,7 @@ Status HipDriver::device_arch(int ordinal, std::string& out) {
   DeviceProperties properties;
   const Status status = own_.device_properties(&properties, ordinal);
   properties.arch.back() = '\0';
-  out = properties.arch.data();
-  out = out.substr(0, out.find(':'));  // "gfx942:sramecc+:xnack-"
+  out = properties.arch.data();  // "gfx942:sramecc+:xnack-"
   return status;
 }
 

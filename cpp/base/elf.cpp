@@ -1,11 +1,14 @@
 // The ELF64 reader.
 #include "base/elf.hpp"
 
+#include <cxxabi.h>
 #include <elf.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <memory>
 
 namespace oro::backends {
 namespace {
@@ -123,6 +126,13 @@ std::optional<std::vector<ElfSymbol>> read_elf_symbols(std::string_view image) {
   } catch (const Malformed&) {
     return std::nullopt;
   }
+}
+
+std::string demangled(const std::string& symbol) {
+  if (symbol.compare(0, 2, "_Z") != 0) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> text(
+      ::abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : symbol;
 }
 
 std::vector<ElfRelocation> read_elf_relocations(std::string_view object, std::uint32_t section_index) {

@@ -26,6 +26,9 @@ struct ElfSymbol {
 /// `image` is not a well-formed little-endian ELF64 file. Every offset is checked, so any bytes will do.
 std::optional<std::vector<ElfSymbol>> read_elf_symbols(std::string_view image);
 
+/// A symbol as the source spells it, for messages.
+std::string demangled(const std::string& symbol);
+
 /// A place in one section that is to hold the address of a place in another.
 struct ElfRelocation {
   std::uint64_t offset = 0;

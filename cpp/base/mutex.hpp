@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 
 #include "base/interrupt.hpp"
@@ -24,7 +25,7 @@ namespace oro::base {
   X(module)           /* A module's functions. */                                                 \
   X(virtual_memory)   /* The mappings of one reservation. */                                      \
   X(usage)            /* Which streams have work on one piece of memory. */                       \
-  X(graph)            /* One graph's launches and its capture. */                                 \
+  X(graph)            /* Ending one graph's capture. */                                           \
   X(event)            /* Where one event was last captured. */                                    \
   X(timeline)         /* One stream's state, and whatever must not meet the start of a capture. */\
   X(capture)          /* What one capture has used. */                                            \
@@ -47,6 +48,7 @@ namespace oro::base {
   X(cpu_allocations)  /* The cpu back end's memory. */                                            \
   X(cpu_context)      /* One cpu context's settings and fault. */                                 \
   X(cpu_grid_barrier) /* The blocks of one cooperative launch. */                                 \
+  X(cpu_watchdog)     /* The cpu launches that Ctrl-C may stop. */                                \
   X(package_roots)    /* The folders in which vendors' wheels are looked for. */                  \
   X(thread_pool)      /* The pool's queue. */
 // clang-format on
@@ -103,14 +105,21 @@ class Condition {
     return condition_.wait_for(adopted, most, ready);
   }
 
+  /// Calls `meanwhile`, if there is one, every few milliseconds, with `lock` let go.
+  template <Rank rank, class Ready>
+  void wait(std::unique_lock<Mutex<rank>>& lock, Ready ready, const std::function<void()>& meanwhile) {
+    if (!meanwhile) return wait(lock, ready);
+    while (!wait_for(lock, interrupt_interval / 5, ready)) {
+      lock.unlock();
+      meanwhile();
+      lock.lock();
+    }
+  }
+
   /// May throw host::Interrupted, with `lock` let go. It must be the only one that the thread holds.
   template <Rank rank, class Ready>
   void wait_interruptibly(std::unique_lock<Mutex<rank>>& lock, Ready ready) {
-    while (!wait_for(lock, interrupt_interval, ready)) {
-      lock.unlock();
-      throw_if_interrupted();
-      lock.lock();
-    }
+    wait(lock, ready, throw_if_interrupted);
   }
 
  private:

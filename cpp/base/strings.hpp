@@ -1,10 +1,11 @@
 // Small string helpers that C++17 lacks, for the back ends and for the code that drives their compilers.
 #pragma once
 
-#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/environment.hpp"
 
 namespace oro::backends {
 
@@ -17,8 +18,11 @@ inline bool ends_with(std::string_view text, std::string_view suffix) {
 }
 
 inline void replace_all(std::string& text, std::string_view old, std::string_view with) {
-  for (std::size_t at = 0; (at = text.find(old, at)) != std::string::npos; at += with.size())
-    text.replace(at, old.size(), with);
+  std::string result;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; (at = text.find(old, copied)) != std::string::npos; copied = at + old.size())
+    result.append(text, copied, at - copied).append(with);
+  if (copied != 0) text = std::move(result.append(text, copied));
 }
 
 template <class Strings>
@@ -39,10 +43,6 @@ inline std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-/// Empty if the variable is not set.
-inline std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
+using base::environment;
 
 }  // namespace oro::backends

@@ -42,13 +42,13 @@ class ThreadPool {
   }
 
   /// Takes back what is left of an offer, and waits for the workers that have the job or are reserved for it.
-  void finish(Job& job) {
+  void finish(Job& job, const std::function<void()>& meanwhile) {
     std::unique_lock lock(mutex_);
     if (const auto found = std::find(offered_.begin(), offered_.end(), &job); found != offered_.end()) {
       offered_.erase(found);
       job.unclaimed = 0;
     }
-    job_done_.wait(lock, [&] { return job.unclaimed + job.running == 0; });
+    job_done_.wait(lock, [&] { return job.unclaimed + job.running == 0; }, meanwhile);
   }
 
  private:
@@ -100,19 +100,22 @@ class ThreadPool {
   std::size_t busy_ = 0;  ///< Working or reserved.
 };
 
-void share_work(std::uint64_t helpers, const std::function<void()>& work) {
+void share_work(std::uint64_t helpers, const std::function<void()>& work,
+                const std::function<void()>& meanwhile) {
   helpers = std::min<std::uint64_t>(helpers, core_count() - 1);
   if (helpers == 0) return work();
   ThreadPool& pool = ThreadPool::get();
   ThreadPool::Job job{work};
   pool.offer(job, helpers);
   work();
-  pool.finish(job);
+  pool.finish(job, meanwhile);
 }
 
 Workers::Workers(std::function<void()> work, std::size_t wanted, std::size_t limit)
     : work_(std::move(work)), count_(ThreadPool::get().reserve(job_, wanted, limit)) {}
 
-Workers::~Workers() { ThreadPool::get().finish(job_); }
+Workers::~Workers() { finish({}); }
+
+void Workers::finish(const std::function<void()>& meanwhile) { ThreadPool::get().finish(job_, meanwhile); }
 
 }  // namespace oro::base

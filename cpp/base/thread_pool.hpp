@@ -9,8 +9,10 @@
 namespace oro::base {
 
 /// Calls `work` on this thread and on up to `helpers` workers, and returns when all those calls have. Workers
-/// join only while a core is free, so one call alone must be able to finish the job.
-void share_work(std::uint64_t helpers, const std::function<void()>& work);
+/// join only while a core is free, so one call alone must be able to finish the job. While this thread
+/// waits for the workers, it calls `meanwhile` now and then.
+void share_work(std::uint64_t helpers, const std::function<void()>& work,
+                const std::function<void()>& meanwhile = {});
 
 class ThreadPool;
 
@@ -25,6 +27,8 @@ class Workers {
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
+  /// Waits for them now, and calls `meanwhile` now and then.
+  void finish(const std::function<void()>& meanwhile);
   /// How many run it. Also fewer than were wanted if the system refused a thread.
   std::size_t count() const { return count_; }
 

@@ -20,6 +20,19 @@ int process_id();
 /// `handler` will run in each forked child, where the caller of fork is the only thread.
 void on_fork_in_child(void (*handler)());
 
+/// A pointer for each thread. Unlike a thread_local it can be read in a signal handler, and its `destroy` is
+/// not called for the thread that calls exit. Throws std::bad_alloc.
+class ThreadKey {
+ public:
+  explicit ThreadKey(void (*destroy)(void*) = nullptr);
+
+  void* get() const;
+  void set(void* value) const;
+
+ private:
+  unsigned key_ = 0;
+};
+
 /// Spins briefly, then lets other threads have the core.
 class Backoff {
  public:

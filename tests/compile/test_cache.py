@@ -255,3 +255,14 @@ def test_many_processes_start_cold_together(cache, quick, compiles):
         finish(child)
     assert len(list(cache.iterdir())) == 1
     assert not compiles()
+
+
+@pytest.mark.parametrize("is_asked_for", [False, True])
+def test_an_entry_larger_than_the_cache_costs_only_itself(cache, compiles, entry, monkeypatch, is_asked_for):
+    assert compiles(TEXT + " ")
+    (other,) = set(cache.iterdir()) - {entry}
+    monkeypatch.setenv("OROCHI_CACHE_LIMIT", str(1 << 20))
+    os.truncate(other, 1 << 29)
+    assert compiles(TEXT + (" " if is_asked_for else "  "))
+    assert not compiles()
+    assert oro.cache_info().bytes < 1 << 20

@@ -57,3 +57,28 @@ def test_a_nul_byte_is_refused_with_its_line():
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent"):
         oro.Program.from_file(tmp_path / "absent.cu")
+
+
+def test_utf_8_and_latin_1_may_be_mixed(tmp_path, quick):
+    file = tmp_path / "k.cu"
+    file.write_bytes(b'static_assert(sizeof("\xc3\xa9 \xe9 \xf4\x90\x80\x80") == 15, ""); // \xc3')
+    assert oro.Program.from_file(file).compile(quick) == ""
+
+
+def test_half_a_surrogate_pair_costs_only_itself(tmp_path, quick):
+    file = tmp_path / "k.cu"
+    file.write_bytes("// \ud83d\n__global__ void k() {}".encode("utf-16", "surrogatepass"))
+    assert oro.Program.from_file(file).kernel_names(target=quick) == ["k"]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (TEXT.encode("utf-16") + b"\n", "UTF-16LE.*odd number of bytes"),
+        (TEXT.encode("utf-32-be"), "NUL byte"),
+    ],
+)
+def test_an_unclear_encoding_is_refused_with_the_remedy(tmp_path, data, cause):
+    (tmp_path / "k.cu").write_bytes(data)
+    with pytest.raises(ValueError, match=rf"k\.cu .*{cause}.*ave it as UTF-8"):
+        oro.Program.from_file(tmp_path / "k.cu")

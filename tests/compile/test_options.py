@@ -118,3 +118,32 @@ def test_another_library_is_refused(variable, gpu):
 def test_an_option_for_another_tool_is_not_taken_for_a_common_one(need, name, options):
     program = oro.Program("static_assert(N == 3);" + EMPTY, options=[*options, "-DN=3"])
     assert program.kernel("k", target=need(name)).name == "k"
+
+
+def test_the_last_of_define_and_undefine_holds(target):
+    text = """
+        #if defined(A) || defined(F) || defined(_E)
+        #error still defined
+        #endif
+        static_assert(B == 2 && C == 3);"""
+    options = ["-DA", "-DF(x)=x", "-D_E", "-UA", "-U", "F", "--undefine-macro=_E", "-UB", "-DB=2", "-UC"]
+    assert oro.Program(text, options=options, defines={"C": 3}).compile(target) == ""
+
+
+def test_a_source_may_define_the_limits_for_itself(target):
+    text = """static_assert(INT_MAX == 2147483647);
+        #define INT_MAX \\
+            7
+        #if 0
+        #define FLT_MAX 1
+        #endif
+        #include "own.h"
+        static_assert(INT_MAX == 7 && FLT_MAX > 1e38f && M_PI == 3 && CHAR_BIT == 9 && __LINE__ == 8);"""
+    headers = {"own.h": "#define M_PI 3 /* Near\nenough. */\nstatic_assert(__LINE__ == 3);"}
+    assert oro.Program(text, headers=headers, defines={"CHAR_BIT": 9}).compile(target) == ""
+
+
+def test_relocatable_code_must_define_what_it_calls(need):
+    text = '__device__ float damping(float); __global__ void k(float* p) { printf("%f", damping(*p)); }'
+    with pytest.raises(oro.CompileError, match=r"nothing defines damping\(float\)$"):
+        oro.Program(text, options=["-rdc=true"]).compile(need("sm_90"))

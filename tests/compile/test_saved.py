@@ -82,6 +82,38 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, quick):
         oro.Program.load(VERSION_1).save(tmp_path / "absent/k.orochi", targets=["sm_90"])
 
 
+def test_saving_replaces_nothing_but_a_regular_file(tmp_path):
+    program = oro.Program("not compiled, as the refusal comes first")
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "link").symlink_to("pipe")
+    (tmp_path / "loop").symlink_to("loop")
+    for name in ("pipe", "link"):
+        with pytest.raises(ValueError, match=f"{name}: it is a pipe"):
+            program.save(tmp_path / name, targets=["cpu"])
+    with pytest.raises(IsADirectoryError):
+        program.save(tmp_path, targets=["cpu"])
+    with pytest.raises(OSError, match="symbolic links"):
+        program.save(tmp_path / "loop", targets=["cpu"])
+    assert sorted(os.listdir(tmp_path)) == ["link", "loop", "pipe"] and (tmp_path / "link").is_fifo()
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_saving_follows_a_link_and_keeps_the_permissions(tmp_path, exists):
+    file, link = tmp_path / "k.orochi", tmp_path / "current"
+    link.symlink_to(file.name)
+    if exists:
+        file.touch(0o600)
+    oro.Program.load(VERSION_1).save(link, targets=["sm_90", "gfx90a", "gfx942"])
+    assert link.is_symlink() and file.read_bytes() == VERSION_1.read_bytes()
+    assert not exists or file.stat().st_mode & 0o777 == 0o600
+
+
+def test_amd_code_is_of_the_version_that_every_rocm_6_loads(tmp_path, need):
+    oro.Program("__global__ void k() {}").save(tmp_path / "k.orochi", targets=[need("gfx90a")])
+    data = (tmp_path / "k.orochi").read_bytes()
+    assert data[data.index(b"\x7fELF") + 8] == 3  # The ELF ABI version of code object 5.
+
+
 def test_records_of_a_later_release_are_skipped(load):
     kernel = load(one_kernel(extra=record(99, b"new"))).kernel("k", target="sm_90")
     assert [parameter.type for parameter in kernel.parameters] == ["float"]
@@ -122,6 +154,9 @@ def test_a_bad_file_is_refused_by_name_and_cause(load, case):
     [
         ("sm_86", "sm_89", "sm_80"),
         ("sm_80", "sm_86", "sm_90"),
+        ("sm_80", "sm_89", "sm_87"),
+        ("sm_87", "sm_87", "sm_89"),
+        ("sm_72", "sm_72", "sm_75"),
         ("sm_100a", "sm_100", "sm_103"),
         ("gfx90a", "gfx90a:sramecc+:xnack-", "gfx908"),
         ("gfx90a:xnack+", "gfx90a:sramecc-:xnack+", "gfx90a:sramecc+:xnack-"),

@@ -1,6 +1,7 @@
 """Programs in contexts: loading, pickling and saved files."""
 
 import gc
+import os
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -153,3 +154,24 @@ def test_a_saved_kernel_need_not_exist_for_every_target(tmp_path):
     add = oro.Program.load(tmp_path / "saved").kernel("add")
     assert_adds(add)
     assert pickle.loads(pickle.dumps(add)).parameters == add.parameters
+
+
+def test_a_launch_does_not_wait_for_its_program_to_compile_for_another_target(tmp_path):
+    other = "gfx90a" if oro.device().arch == "cpu" else "cpu"
+    try:
+        oro.Program("").compile(other)
+    except oro.BackendUnavailableError as error:
+        pytest.skip(str(error))
+    gate = tmp_path / "gate.h"
+    os.mkfifo(gate)
+    condition = "OROCHI_CPU" if other == "cpu" else "OROCHI_HIP"
+    program = oro.Program(f'#if {condition}\n#include "{gate}"\n#endif\n{SOURCE}')
+    with oro.device().create_context(), ThreadPoolExecutor(1) as pool:
+        kernel = program.kernel("add")
+        compiled = pool.submit(program.compile, other)
+        with gate.open("w"):  # The compiler has the other end, and reads until this one closes.
+            gate.unlink()
+            gate.write_text("\n")
+            assert_adds(kernel)
+            assert not compiled.done()
+        compiled.result()

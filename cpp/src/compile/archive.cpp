@@ -1,8 +1,6 @@
 // Writes and reads saved programs: a header, nested records, and a checksum.
 #include "compile/archive.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <stdexcept>
 
@@ -274,16 +272,16 @@ std::string encode_archive(const Archive& archive) {
   return bytes + sha256(bytes);
 }
 
-Archive decode(const File& file, const std::string& origin) {
+Archive decode(const base::File& file, const std::string& origin) {
   std::string bytes = file.read(header_size);
   bytes += file.read(declared_size(bytes, origin) - header_size + 1);  // One more, to notice trailing bytes.
   return decode_archive(bytes, origin);
 }
 
 void write_archive(const std::string& path, const Archive& archive) {
-  replace_file(AT_FDCWD, path, encode_archive(archive), 0666, true);
+  base::save_file(path, encode_archive(archive));
 }
 
-Archive read_archive(const std::string& path) { return decode(File(AT_FDCWD, path, O_RDONLY), path); }
+Archive read_archive(const std::string& path) { return decode(base::File::open(path), path); }
 
 }  // namespace oro::compile

@@ -7,6 +7,6 @@
 namespace oro::compile {
 
 /// Reads no more than the header allows. Throws ProgramFileError, naming `origin`.
-Archive decode(const File& file, const std::string& origin);
+Archive decode(const base::File& file, const std::string& origin);
 
 }  // namespace oro::compile

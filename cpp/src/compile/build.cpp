@@ -4,9 +4,11 @@
 #include "base/sha256.hpp"
 #include "compile/cache.hpp"
 #include "compile/compile.hpp"
+#include "compile/fragments.hpp"
 #include "compile/kernels.hpp"
 #include "compile/lexer.hpp"
 #include "compile/options.hpp"
+#include "compile/redefinitions.hpp"
 #include "compile/signature.hpp"
 #include "compile/text.hpp"
 #include "orochi_py/errors.hpp"
@@ -31,6 +33,20 @@ bool is_self_contained(const backends::CompileRequest& request) {
          !has_unseen_includes(request.text) &&
          std::none_of(request.headers.begin(), request.headers.end(),
                       [](const auto& header) { return has_unseen_includes(header.second); });
+}
+
+/// Far above what clang takes, which is 256. Beyond it the other compilers take minutes, or all their stack.
+void check_nesting(const backends::CompileRequest& request) {
+  constexpr std::size_t most = 4096;
+  const auto check = [&](const std::string& text, const std::string& name) {
+    const std::string_view bracket = bracket_deeper_than(text, most);
+    if (bracket.empty()) return;
+    fail(request, place_of(bracket, text, name).text() + ": error: brackets nest more than " +
+                      std::to_string(most) + " deep, which is the limit");
+  };
+  check(request.text, request.name);
+  for (const auto& [name, text] : request.headers) check(text, name);
+  for (const auto& [name, value] : request.options.defines) check(value, "<the define " + name + ">");
 }
 
 std::string cache_key(const Source& source, const backends::Compiler& compiler, const std::string& target) {
@@ -60,10 +76,12 @@ std::string cache_key(const Source& source, const backends::Compiler& compiler, 
 
 }  // namespace
 
-Binary build(const Source& source, backends::Compiler& compiler, const std::string& target) {
+Binary build(const Source& source, backends::Compiler& compiler, const std::string& target,
+             bool is_for_device) {
   require_one_line(target, "a target");
-  const backends::CompileRequest request{
-      target, source.name, source.text, source.headers, parse_options(source), {}, {}};
+  backends::CompileRequest request{target, source.name, source.text, source.headers, parse_options(source),
+                                   {},     {}};
+  request.options.is_for_device = is_for_device;
   const bool uses_cache = is_self_contained(request);
   if (uses_cache) {
     if (auto cached = cache::load(cache_key(source, compiler, target))) return std::move(*cached);
@@ -71,9 +89,11 @@ Binary build(const Source& source, backends::Compiler& compiler, const std::stri
   if (const std::string refusal = compiler.refusal(target, request.options); !refusal.empty()) {
     throw UnsupportedError(compiler.version() + " cannot compile for '" + target + "': " + refusal);
   }
+  check_nesting(request);
+  allow_redefinitions(request);
   cache::count_compilation();
   Binary binary = compile_kernels(request, source.instantiate, compiler);
-  // What left a kernel out may pass: a compiler that was interrupted, or short of memory or disk.
+  // What left a kernel out may pass: a compiler that was killed, or short of memory or disk.
   const bool is_whole = binary.log.find(left_out_note) == std::string::npos;
   // The key is made anew, as a compiler knows its fingerprint best once it has run.
   if (uses_cache && is_whole) cache::store(cache_key(source, compiler, target), binary);

@@ -5,17 +5,11 @@
 // the descriptor of the folder that was checked.
 #include "compile/cache.hpp"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <charconv>
-#include <ctime>
+#include <chrono>
 #include <filesystem>
-#include <memory>
 
 #include "base/sha256.hpp"
 #include "compile/archive.hpp"
@@ -28,7 +22,7 @@ namespace fs = std::filesystem;
 using backends::environment;
 
 constexpr std::uint64_t default_limit = std::uint64_t{1} << 30;
-constexpr std::time_t seconds_until_abandoned = 3600;
+constexpr std::chrono::hours time_until_abandoned{1};
 constexpr const char* extension = ".orochi-cache";
 
 std::atomic<std::uint64_t> hits{0};
@@ -45,101 +39,74 @@ std::uint64_t limit() {
   return bytes;
 }
 
-fs::path home() {
-  if (fs::path folder = environment("HOME"); folder.is_absolute()) return folder;
-  passwd user{};
-  passwd* found = nullptr;
-  std::vector<char> strings(1 << 14);
-  getpwuid_r(geteuid(), &user, strings.data(), strings.size(), &found);
-  return found ? found->pw_dir : "";
-}
-
 /// Empty for a user with no home.
 fs::path directory() {
   std::error_code error;
   if (const fs::path chosen = environment("OROCHI_CACHE_DIR"); !chosen.empty())
     return fs::absolute(chosen, error);
   fs::path root = environment("XDG_CACHE_HOME");
-  if (!root.is_absolute()) root = home() / ".cache";
+  if (!root.is_absolute()) root = fs::path(base::home_folder()) / ".cache";
   return root.is_absolute() ? root / "orochi_py" : fs::path();
 }
 
-void make_private_folders(const fs::path& path) {
-  fs::path partial;
-  for (const fs::path& part : path) mkdir((partial /= part).c_str(), 0700);
-}
-
-bool is_private(const struct stat& status) {
-  return status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
-/// Null if the folder is missing or not to be trusted.
-std::unique_ptr<File> open_folder() {
+/// Nothing if the folder is missing or not to be trusted.
+std::optional<base::Folder> open_folder() {
   try {
-    auto folder = std::make_unique<File>(AT_FDCWD, directory(), O_RDONLY | O_DIRECTORY);
-    return is_private(folder->status()) ? std::move(folder) : nullptr;
+    base::Folder folder(directory());
+    if (folder.status().is_private) return folder;
   } catch (const std::system_error&) {
-    return nullptr;
+    return std::nullopt;
   }
+  return std::nullopt;
 }
 
 struct Entry {
   std::string name;
   std::uint64_t size;
-  std::pair<std::time_t, long> last_used;
+  std::chrono::nanoseconds last_used;
   bool is_whole;
 };
 
 /// Our own files, finished or not, and no others.
-std::vector<Entry> entries_in(const File& folder) {
+std::vector<Entry> entries_in(const base::Folder& folder) {
   std::vector<Entry> entries;
-  const int copy = openat(folder.descriptor(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(copy < 0 ? nullptr : fdopendir(copy), closedir);
-  if (!listing && copy >= 0) close(copy);
-  while (const dirent* item = listing ? readdir(listing.get()) : nullptr) {
-    const std::string name = item->d_name;
+  for (const auto& [name, status] : folder.regular_files()) {
     if (name.find_first_not_of("0123456789abcdef") != 2 * digest_size) continue;
     const std::string rest = name.substr(2 * digest_size);
     const bool is_whole = rest == extension;
-    if (!is_whole && !starts_with(rest, extension + std::string(unfinished_mark))) continue;
-    struct stat status{};
-    if (fstatat(folder.descriptor(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-        !S_ISREG(status.st_mode))
-      continue;
-    entries.push_back({name,
-                       static_cast<std::uint64_t>(status.st_size),
-                       {status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
-                       is_whole});
+    if (is_whole || starts_with(rest, extension + std::string(base::unfinished_mark)))
+      entries.push_back({name, status.size, std::chrono::nanoseconds(status.changed_ns), is_whole});
   }
   return entries;
 }
 
 /// Keeps the most recently used entries that fit, and removes what killed writers left.
-void trim(const File& folder, std::uint64_t room) {
+void trim(const base::Folder& folder, std::uint64_t room) {
   std::vector<Entry> entries = entries_in(folder);
   std::sort(entries.begin(), entries.end(),
             [](const Entry& a, const Entry& b) { return a.last_used > b.last_used; });
+  const auto abandoned = std::chrono::system_clock::now().time_since_epoch() - time_until_abandoned;
   std::uint64_t total = 0;
   for (const Entry& entry : entries) {
-    if (entry.is_whole) total += entry.size;
-    const bool goes =
-        entry.is_whole ? total > room : entry.last_used.first < std::time(nullptr) - seconds_until_abandoned;
-    if (goes) unlinkat(folder.descriptor(), entry.name.c_str(), 0);
+    const bool could_fit = entry.size <= room;  // One that cannot takes no other with it.
+    if (entry.is_whole && could_fit) total += entry.size;
+    if (entry.is_whole ? !could_fit || total > room : entry.last_used < abandoned) folder.remove(entry.name);
   }
 }
 
 }  // namespace
 
 std::optional<Binary> load(const std::string& key) {
-  const auto folder = limit() == 0 ? nullptr : open_folder();
+  const std::uint64_t room = limit();
+  const auto folder = room == 0 ? std::nullopt : open_folder();
   if (!folder) return std::nullopt;
   try {
-    const File file(folder->descriptor(), key + extension, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    const struct stat status = file.status();
-    if (!S_ISREG(status.st_mode) || !is_private(status)) return std::nullopt;
+    const base::File file = folder->open(key + extension);
+    const base::FileStatus status = file.status();
+    if (!status.is_regular || !status.is_private || status.size > room) return std::nullopt;
     Archive archive = decode(file, key);
     if (archive.cache_key != key) return std::nullopt;
-    futimens(file.descriptor(), nullptr);
+    file.touch();
     ++hits;
     return std::move(archive.binaries.front());
   } catch (const std::runtime_error&) {
@@ -150,15 +117,18 @@ std::optional<Binary> load(const std::string& key) {
 void store(const std::string& key, const Binary& binary) {
   const std::uint64_t room = limit();
   if (room == 0) return;
-  make_private_folders(directory());
+  base::make_private_folders(directory());
   const auto folder = open_folder();
   if (!folder) return;
   try {
     const std::string bytes = encode_archive({{binary}, std::nullopt, key});
+    folder->remove(key + extension);  // A damaged one must not push sound ones out.
     trim(*folder, bytes.size() <= room ? room - bytes.size() : room);
-    if (bytes.size() <= room) replace_file(folder->descriptor(), key + extension, bytes, 0600, false);
-  } catch (const std::exception&) {
+    if (bytes.size() <= room) folder->replace(key + extension, bytes);
+  } catch (const std::system_error&) {
     return;  // A full or read-only disk.
+  } catch (const std::invalid_argument&) {
+    return;  // Too large for the format.
   }
 }
 
@@ -184,8 +154,7 @@ void oro::clear_cache() {
   const auto folder = open_folder();
   if (!folder) return;
   for (const Entry& entry : entries_in(*folder)) {
-    if (unlinkat(folder->descriptor(), entry.name.c_str(), 0) != 0 && errno != ENOENT) {
-      throw std::system_error(errno, std::generic_category(), directory() / entry.name);
-    }
+    if (const int error = folder->remove(entry.name))
+      throw std::system_error(error, std::generic_category(), directory() / entry.name);
   }
 }

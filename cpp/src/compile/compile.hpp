@@ -52,8 +52,9 @@ struct Archive {
 Source gather(Source source);
 
 /// Compiles a gathered source, or takes the result from the disk cache. Throws CompileError, or
-/// UnsupportedError for a target that the compiler refuses.
-Binary build(const Source& source, backends::Compiler& compiler, const std::string& target);
+/// UnsupportedError for a target that the compiler refuses. `is_for_device` is as in CompileOptions.
+Binary build(const Source& source, backends::Compiler& compiler, const std::string& target,
+             bool is_for_device);
 
 /// After this, finding a name takes no longer among many than among few.
 void index_names(Binary& binary);

@@ -9,14 +9,18 @@
 #include <stdexcept>
 
 #include "compile/compile.hpp"
+#include "compile/fragments.hpp"
 #include "compile/lexer.hpp"
 #include "compile/options.hpp"
 #include "compile/text.hpp"
+#include "orochi_py/interrupt.hpp"
 
 namespace oro::compile {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t most_headers = 20000;
 
 std::string header_key(const std::string& name) {
   require_one_line(name, "a header's name");
@@ -57,13 +61,20 @@ class Gatherer {
     const std::string line = backends::line_directive(to_utf8(path.lexically_normal().string()));
     try {
       return line + read_source_file(path) + "\n";
+    } catch (const host::Interrupted&) {
+      throw;
     } catch (const std::exception& error) {
-      return line + "#error cannot read " + to_utf8(error.what()) + "\n";
+      return line + "#error cannot read " + backends::string_literal(to_utf8(error.what())) + "\n";
     }
   }
 
   /// `folder` is where the text lies: absolute on disk, relative among the given headers.
   std::string rewritten(const std::string& text, const fs::path& folder) {
+    require_source_size(size_ += text.size(), given_.name + " with its headers");
+    if (++files_ > most_headers + 1) {
+      throw std::invalid_argument(given_.name + " has more than " + std::to_string(most_headers) +
+                                  " headers, which is the limit");
+    }
     const Includes includes = find_includes(text);
     has_computed_ |= includes.has_computed;
     std::string result;
@@ -118,6 +129,7 @@ class Gatherer {
   bool reads_disk_;
   bool has_computed_ = false;
   std::size_t count_ = 0;
+  std::size_t files_ = 0, size_ = 0;       ///< Of the texts so far.
   std::map<fs::path, std::string> names_;  ///< By real path, so that #pragma once sees one file.
   std::deque<std::pair<std::string, fs::path>> unread_;
 };
@@ -145,9 +157,8 @@ Source gather(Source source) {
   }
   parse_options(source);
   for (std::string& name : source.instantiate) {
-    require_one_line(name, "a name to instantiate");
     name = trimmed(name);
-    if (name.empty()) throw std::invalid_argument("a name to instantiate cannot be empty");
+    check_instance(name);
   }
 
   if (auto whole = Gatherer(source, true).run()) return std::move(*whole);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "compile/lexer.hpp"
 #include "compile/names.hpp"
@@ -30,29 +31,33 @@ struct Kernel {
 
 using Kernels = std::vector<Kernel>;
 
-[[noreturn]] void fail(const CompileRequest& request, const std::string& raw_log) {
-  const std::string log = to_utf8(raw_log);
-  throw CompileError(request.name + " did not compile for " + request.target + ":\n" + log, log);
+Declaration declaration_of(const std::string& symbol) {
+  return split_declaration(demangle(symbol).value_or(""));
 }
 
 /// An extern "C" symbol does not tell its namespace, so the places where the name appears are tried.
-std::deque<Spelling> spell_c_symbol(const std::string& symbol, const CompileRequest& request) {
-  std::vector<std::string> scopes = scopes_mentioning(request.text, symbol);
-  for (const auto& header : request.headers) {
-    for (std::string& scope : scopes_mentioning(header.second, symbol)) scopes.push_back(std::move(scope));
+Scopes scopes_of_c_symbols(const std::vector<std::string>& symbols, const CompileRequest& request) {
+  Scopes scopes;
+  for (const std::string& symbol : symbols) {
+    if (!declaration_of(symbol).parameters) scopes[symbol];
   }
-  scopes.emplace_back();
-  std::deque<Spelling> spellings;
-  for (auto scope = scopes.begin(); scope != scopes.end(); ++scope) {
-    if (std::find(scopes.begin(), scope, *scope) == scope)
-      spellings.push_back({*scope + symbol, "&::" + *scope + symbol});
+  if (scopes.empty()) return scopes;
+  find_scopes(request.text, scopes);
+  for (const auto& header : request.headers) find_scopes(header.second, scopes);
+  for (auto& [symbol, found] : scopes) {
+    if (std::find(found.begin(), found.end(), "") == found.end()) found.emplace_back();
   }
-  return spellings;
+  return scopes;
 }
 
-std::deque<Spelling> spell(const std::string& symbol, const CompileRequest& request) {
-  const Declaration declared = split_declaration(demangle(symbol).value_or(""));
-  if (!declared.parameters) return spell_c_symbol(symbol, request);
+std::deque<Spelling> spell(const std::string& symbol, const Scopes& c_symbols) {
+  const Declaration declared = declaration_of(symbol);
+  if (!declared.parameters) {
+    std::deque<Spelling> spellings;
+    for (const std::string& scope : c_symbols.at(symbol))
+      spellings.push_back({scope + symbol, ("&::" + scope).append(symbol)});
+    return spellings;
+  }
   const std::string name = with_vector_names(declared.name);
   const std::string address = "&::" + declared.name;
   // The cast picks one of several overloads, but not every type can be named.
@@ -63,21 +68,32 @@ std::deque<Spelling> spell(const std::string& symbol, const CompileRequest& requ
 Kernels survey(CompileRequest request, const std::vector<std::string>& instantiate,
                backends::Compiler& compiler) {
   std::vector<std::string> instances;
+  std::set<std::string> seen;
   for (const std::string& name : instantiate) {
-    if (std::find(instances.begin(), instances.end(), name) != instances.end()) continue;
+    if (!seen.insert(name).second) continue;
     instances.push_back(name);
     request.kernels.push_back("&" + name);
   }
   CompileResult found = compiler.survey(request);
+  if (found.crashed && !instances.empty()) {
+    // NVRTC crashes on an instance of a template that has a mistake, and reports the mistake if asked for
+    // none.
+    request.kernels.clear();
+    if (const CompileResult bare = compiler.survey(request); !bare.ok) fail(request, bare.log);
+    found.log += "\nIt compiles without the instances " + joined(instances) + ".";
+  }
   if (!found.ok) fail(request, found.log);
 
   std::sort(found.defined.begin(), found.defined.end());
+  const Scopes c_symbols = scopes_of_c_symbols(found.defined, request);
   Kernels kernels;
-  for (const std::string& symbol : found.defined) kernels.push_back({symbol, {}, spell(symbol, request)});
+  for (const std::string& symbol : found.defined) kernels.push_back({symbol, {}, spell(symbol, c_symbols)});
   for (std::size_t i = 0; i < instances.size(); ++i) {
-    const auto kernel = std::find_if(kernels.begin(), kernels.end(),
-                                     [&](const Kernel& k) { return k.symbol == found.kernels.at(i); });
-    if (kernel == kernels.end())
+    const std::string& symbol = found.kernels.at(i);
+    const auto kernel =
+        std::lower_bound(kernels.begin(), kernels.end(), symbol,
+                         [](const Kernel& k, const std::string& wanted) { return k.symbol < wanted; });
+    if (kernel == kernels.end() || kernel->symbol != symbol)
       fail(request, "error: cannot instantiate " + instances[i] + ": it is not a kernel");
     kernel->aliases.push_back(instances[i]);
     kernel->spellings = {{kernel->spellings.front().name, request.kernels[i]}};
@@ -169,6 +185,11 @@ class Builder {
 };
 
 }  // namespace
+
+void fail(const CompileRequest& request, const std::string& raw_log) {
+  const std::string log = to_utf8(raw_log);
+  throw CompileError(request.name + " did not compile for " + request.target + ":\n" + log, log);
+}
 
 Binary compile_kernels(const CompileRequest& request, const std::vector<std::string>& instantiate,
                        backends::Compiler& compiler) {

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "compile/text.hpp"
+#include "compiler.hpp"
 
 namespace oro::compile {
 namespace {
@@ -24,7 +26,10 @@ std::string_view Lexer::next() {
     skip_literal(first);
   } else if (is_word_letter(first)) {
     // In a number, an apostrophe separates digits.
-    while (!rest().empty() && (is_word_letter(text_[at_]) || (is_digit(first) && text_[at_] == '\''))) ++at_;
+    const auto is_separator = [&] {
+      return is_digit(first) && text_[at_] == '\'' && rest().size() > 1 && is_word_letter(text_[at_ + 1]);
+    };
+    while (!rest().empty() && (is_word_letter(text_[at_]) || is_separator())) ++at_;
     if (is_raw_prefix(text_.substr(start, at_ - start)) && starts_with(rest(), "\"")) skip_raw_literal();
   }
   return text_.substr(start, at_ - start);
@@ -43,6 +48,7 @@ std::optional<Include> Lexer::header_name() {
 
 void Lexer::skip_past(std::string_view end, std::size_t from) {
   const std::size_t found = text_.find(end, from);
+  has_open_end_ |= found == std::string_view::npos;
   at_ = found == std::string_view::npos ? text_.size() : found + end.size();
 }
 
@@ -69,6 +75,7 @@ void Lexer::skip_literal(char quote) {
     if (letter == quote) return;
     if (letter == '\\' && !rest().empty()) ++at_;
   }
+  has_open_end_ = true;
 }
 
 void Lexer::skip_raw_literal() {
@@ -94,12 +101,50 @@ Includes find_includes(std::string_view text) {
   return found;
 }
 
-std::vector<std::string> scopes_mentioning(std::string_view text, std::string_view name) {
-  std::vector<std::string> scopes;
+std::vector<Definition> find_definitions(std::string_view text) {
+  std::vector<Definition> found;
+  Lexer lexer(text);
+  std::string_view last = "\n";
+  for (std::string_view token; !(token = lexer.next()).empty(); last = token) {
+    const char* start = token.data();
+    if (last != "\n" || token != "#" || (token = lexer.next()) != "define") continue;
+    const std::string_view macro = token = lexer.next();
+    while (!token.empty() && token != "\n") token = lexer.next();
+    const char* end = token.empty() ? text.data() + text.size() : token.data();
+    found.push_back({macro, {start, static_cast<std::size_t>(end - start)}});
+  }
+  return found;
+}
+
+std::string_view bracket_deeper_than(std::string_view text, std::size_t most) {
+  std::size_t depth = 0;
+  std::vector<std::size_t> at_conditions;  // Each arm of an #if starts from the depth before it.
+  std::optional<std::size_t> at_directive;
+  Lexer lexer(text);
+  std::string_view last = "\n";
+  for (std::string_view token; !(token = lexer.next()).empty(); last = token) {
+    if (token == "(" || token == "[" || token == "{") {
+      if (++depth > most) return token;
+    } else if (token == ")" || token == "]" || token == "}") {
+      if (depth > 0) --depth;
+    } else if (token == "#" && last == "\n") {
+      at_directive = depth;
+    } else if (token == "\n") {
+      depth = std::exchange(at_directive, std::nullopt).value_or(depth);
+    } else if (at_directive && last == "#") {
+      if (starts_with(token, "if")) at_conditions.push_back(depth);
+      if (starts_with(token, "el") && !at_conditions.empty()) at_directive = at_conditions.back();
+      if (token == "endif" && !at_conditions.empty()) at_conditions.pop_back();
+    }
+  }
+  return {};
+}
+
+void find_scopes(std::string_view text, Scopes& scopes) {
   std::vector<std::string> open;  // For each open brace, what it adds to the prefix.
   std::optional<std::string> heading;
   Lexer lexer(text);
-  for (std::string_view token; !(token = lexer.next()).empty();) {
+  for (std::string_view token, last; !(token = lexer.next()).empty(); last = token) {
     if (token == "namespace") {
       heading = "";
     } else if (token == "{" || token == ";") {
@@ -109,12 +154,28 @@ std::vector<std::string> scopes_mentioning(std::string_view text, std::string_vi
       open.pop_back();
     } else if (heading && is_word_letter(token[0])) {
       heading->append(token).append("::");
-    } else if (token == name) {
-      std::string scope = joined(open, "");
-      if (std::find(scopes.begin(), scopes.end(), scope) == scopes.end()) scopes.push_back(std::move(scope));
+    } else if (const auto wanted = scopes.find(token); wanted != scopes.end()) {
+      std::vector<std::string>& found = wanted->second;
+      const std::string scope = joined(open, "");
+      auto known = std::find(found.begin(), found.end(), scope);
+      if (known == found.end()) known = found.insert(known, scope);
+      if (last == "void") std::rotate(found.begin(), known, known + 1);
     }
   }
-  return scopes;
+}
+
+Place start_of(std::string_view text, const std::string& name) {
+  constexpr std::string_view directive = "#line 1 ";
+  const std::string_view first = text.substr(0, text.find('\n'));
+  if (!starts_with(first, "#line 1 \"") || first.size() < directive.size() + 2 || first.back() != '"')
+    return {backends::string_literal(name), 1};
+  return {std::string(first.substr(directive.size())), 0};
+}
+
+Place place_of(std::string_view word, std::string_view text, const std::string& name) {
+  Place place = start_of(text, name);
+  place.line += std::count(text.data(), word.data(), '\n');
+  return place;
 }
 
 }  // namespace oro::compile

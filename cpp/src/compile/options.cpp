@@ -1,11 +1,13 @@
-// Takes NVRTC's and clang's spellings of the common options, and checks defines.
+// Takes NVRTC's and clang's spellings of the common options.
 #include "compile/options.hpp"
 
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <stdexcept>
 
+#include "compile/fragments.hpp"
 #include "compile/text.hpp"
 
 namespace oro::compile {
@@ -49,33 +51,13 @@ int standard_named(const std::string& name) {
   throw std::invalid_argument("unknown C++ standard '" + name + "': use c++11, c++14, c++17, c++20 or c++23");
 }
 
-/// "NAME", or "NAME(a, b)" for a macro with parameters.
-bool is_macro_name(const std::string& text) {
-  const auto end = std::find_if_not(text.begin(), text.end(), is_word_letter);
-  if (end == text.begin() || is_digit(text[0])) return false;
-  if (end == text.end()) return true;
-  return *end == '(' && text.back() == ')' && std::all_of(end + 1, text.end() - 1, [](char letter) {
-    return is_word_letter(letter) || letter == ',' || letter == ' ' || letter == '.';
-  });
-}
-
-void check_define(const std::string& name, const std::string& value) {
-  require_one_line(name, "the name of a define");
-  if (!is_macro_name(name))
-    throw std::invalid_argument("cannot define '" + name + "': it is not a macro's name");
-  require_one_line(value, "the value of the define " + name);
-  if (ends_with(trimmed(value), "\\")) {
-    throw std::invalid_argument("the value of the define " + name + " cannot end with a backslash");
-  }
+/// Also in the form with parameters.
+void forget_define(std::map<std::string, std::string>& defines, const std::string& macro) {
+  defines.erase(macro);
+  defines.erase(defines.lower_bound(macro + "("), defines.lower_bound(macro + ")"));
 }
 
 }  // namespace
-
-void require_one_line(const std::string& text, const std::string& what) {
-  if (text.find('\0') != std::string::npos) throw std::invalid_argument(what + " cannot hold a NUL byte");
-  if (text.find_first_of("\n\r") != std::string::npos)
-    throw std::invalid_argument(what + " cannot hold a newline");
-}
 
 void move_include_options(Source& source) {
   std::vector<std::string> others;
@@ -97,6 +79,13 @@ backends::CompileOptions parse_options(const Source& source) {
   if (source.warp_size && *source.warp_size != 32 && *source.warp_size != 64)
     throw std::invalid_argument("warp_size must be 32 or 64, not " + std::to_string(*source.warp_size));
   for (const std::string& option : source.options) require_one_line(option, "an option");
+  std::set<std::string> undefined;
+  const auto define = [&](const std::string& name, const std::string& value) {
+    check_define(name, value);
+    undefined.erase(backends::macro_of(name));
+    forget_define(parsed.defines, backends::macro_of(name));
+    parsed.defines[name] = value;
+  };
   for (std::size_t at = 0; at < source.options.size(); ++at) {
     const std::string option = trimmed(source.options[at]);
     if (is_one_of(option, {"--use_fast_math", "-use_fast_math", "-ffast-math", "--fast-math"})) {
@@ -107,17 +96,21 @@ backends::CompileOptions parse_options(const Source& source) {
       parsed.optimization = option[2] - '0';
     } else if (const auto standard = value_of(source.options, at, {"-std", "--std"})) {
       parsed.standard = standard_named(*standard);
-    } else if (const auto define = value_of(source.options, at, {"-D", "--define-macro"})) {
-      const std::size_t equals = define->find('=');
-      parsed.defines[define->substr(0, equals)] =
-          equals == std::string::npos ? "1" : define->substr(equals + 1);
+    } else if (const auto text = value_of(source.options, at, {"-D", "--define-macro"})) {
+      const std::size_t equals = text->find('=');
+      define(text->substr(0, equals), equals == std::string::npos ? "1" : text->substr(equals + 1));
+    } else if (const auto macro = value_of(source.options, at, {"-U", "--undefine-macro"})) {
+      check_undefine(*macro);
+      forget_define(parsed.defines, *macro);
+      undefined.insert(*macro);
     } else if (!option.empty()) {
       parsed.native.push_back(option);
       if (passes_on_next(source.options, at)) parsed.native.push_back(trimmed(source.options[++at]));
     }
   }
-  for (const auto& [name, value] : source.defines) parsed.defines[name] = value;
-  for (const auto& [name, value] : parsed.defines) check_define(name, value);
+  for (const auto& [name, value] : source.defines) define(name, value);
+  for (const std::string& macro : undefined)
+    parsed.native.push_back("-U" + macro);  // It may be the compiler's.
   return parsed;
 }
 

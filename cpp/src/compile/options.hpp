@@ -19,7 +19,4 @@ bool reads_files(const std::string& option);
 /// Whether it means one thing here and another on a machine that shares the cache, as -march=native does.
 bool suits_this_machine(const std::string& option);
 
-/// Throws std::invalid_argument, calling the text `what`, if it holds a line break or a NUL byte.
-void require_one_line(const std::string& text, const std::string& what);
-
 }  // namespace oro::compile

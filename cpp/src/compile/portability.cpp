@@ -26,15 +26,6 @@ bool is_warp_operation(std::string_view word) {
   return std::find(names.begin(), names.end(), word) != names.end();
 }
 
-/// "k.cu:12". A gathered header's own name is in the #line that it begins with.
-std::string place_of(std::string_view word, std::string_view text, const std::string& name) {
-  const auto line = std::count(text.data(), word.data(), '\n') + 1;
-  constexpr std::string_view directive = "#line 1 \"";
-  if (line == 1 || !starts_with(text, directive)) return name + ":" + std::to_string(line);
-  const std::string_view file = text.substr(directive.size(), text.find('\n') - directive.size() - 1);
-  return std::string(file) + ":" + std::to_string(line - 1);
-}
-
 struct WarpUse {
   std::string first;  ///< "__shfl_sync at k.cu:12".
   bool allows_for_64 = false;
@@ -65,7 +56,7 @@ WarpUse warp_use(const Source& source, const backends::CompileOptions& options) 
   for (; !unread.empty(); unread.pop_front()) {
     const auto& file = unread.front();
     use.read(file.second,
-             [&](std::string_view word) { return " at " + place_of(word, file.second, file.first); });
+             [&](std::string_view word) { return " at " + place_of(word, file.second, file.first).text(); });
     const Includes includes = find_includes(file.second);
     for (const Include& include : includes.named) reach(include.name);
     if (includes.has_computed && !std::exchange(has_computed, true)) {

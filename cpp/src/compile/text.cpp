@@ -1,12 +1,11 @@
-// Encodings and line ends. UTF-16 is decoded here, as iconv needs modules that small systems leave out.
+// Encodings and line ends.
 #include "compile/text.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cstdint>
+#include <array>
 #include <stdexcept>
 
+#include "base/encoding.hpp"
 #include "base/files.hpp"
 #include "orochi_py/source.hpp"
 
@@ -15,75 +14,64 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t largest_source = std::size_t{256} << 20;
+struct WideEncoding {
+  const char* name;
+  std::size_t unit;
+  std::size_t offset;  ///< Of `sign` in the file.
+  std::string_view sign;
+};
 
-bool is_surrogate(std::uint32_t code) { return code >= 0xd800 && code < 0xe000; }
+/// By the byte-order mark; with none, by the zero byte in the ASCII letter that source begins with.
+constexpr std::array<WideEncoding, 6> wide_encodings{{
+    {"UTF-32LE", 4, 0, "\xff\xfe\0\0"sv},
+    {"UTF-32BE", 4, 0, "\0\0\xfe\xff"sv},
+    {"UTF-16LE", 2, 0, "\xff\xfe"sv},
+    {"UTF-16BE", 2, 0, "\xfe\xff"sv},
+    {"UTF-16LE", 2, 1, "\0"sv},
+    {"UTF-16BE", 2, 0, "\0"sv},
+}};
 
-void append_code(std::string& text, std::uint32_t code) {
-  if (is_surrogate(code) || code > 0x10ffff) code = 0xfffd;
-  const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((extra == 0 ? 0 : 0xff80U >> extra) | code >> (6 * extra));
-  for (int i = extra - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
-}
-
-/// The length of the valid UTF-8 sequence that `bytes` begins with; 0 if there is none.
-std::size_t sequence_length(std::string_view bytes) {
-  const auto lead = static_cast<std::uint8_t>(bytes[0]);
-  if (lead < 0x80) return 1;
-  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  std::uint32_t code = lead & (0x7fU >> length);
-  for (const char byte : bytes.substr(1, length - 1)) code = code << 6 | (byte & 0x3f);
-  std::string proper;
-  append_code(proper, code);
-  return proper == bytes.substr(0, length) ? length : 0;
-}
-
-std::string from_wide(std::string_view bytes, std::size_t width, bool is_big_endian) {
-  const auto unit = [&](std::size_t at) {
-    std::uint32_t value = 0;
-    for (std::size_t i = 0; i < width && at + width <= bytes.size(); ++i) {
-      value = value << 8 | static_cast<std::uint8_t>(bytes[at + (is_big_endian ? i : width - 1 - i)]);
-    }
-    return value;
-  };
+std::string decoded(std::string_view bytes, const WideEncoding& encoding, const std::string& path) {
+  if (encoding.unit == 2 && bytes.size() % 2 != 0) {
+    throw std::invalid_argument(to_utf8(path) + " is not source text: it begins as " + encoding.name +
+                                " does, but has an odd number of bytes. Save it as UTF-8");
+  }
+  base::Transcoder decoder(encoding.name, "UTF-8");
   std::string text;
-  for (std::size_t at = 0; at + width <= bytes.size(); at += width) {
-    std::uint32_t code = unit(at);
-    if (code >> 10 == 0xd800 >> 10 && unit(at + width) >> 10 == 0xdc00 >> 10) {
-      at += width;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    append_code(text, code);
+  for (decoder.move(bytes, text); bytes.size() >= encoding.unit; decoder.move(bytes, text)) {
+    text += "\xef\xbf\xbd";  // The replacement character.
+    bytes.remove_prefix(encoding.unit);
   }
   return text;
 }
 
-/// Source begins with an ASCII letter, so a zero byte tells UTF-16 that has no byte-order mark.
-std::string from_any_encoding(std::string_view bytes) {
-  if (starts_with(bytes, "\xff\xfe\0\0"sv)) return from_wide(bytes, 4, false);
-  if (starts_with(bytes, "\0\0\xfe\xff"sv)) return from_wide(bytes, 4, true);
-  if (bytes.size() >= 2 && bytes.size() % 2 == 0) {
-    if (starts_with(bytes, "\xff\xfe") || bytes[1] == '\0') return from_wide(bytes, 2, false);
-    if (starts_with(bytes, "\xfe\xff") || bytes[0] == '\0') return from_wide(bytes, 2, true);
-  }
-  return std::string(bytes);
-}
-
 }  // namespace
 
+void require_source_size(std::size_t size, const std::string& what) {
+  if (size > largest_source)
+    throw std::invalid_argument(to_utf8(what) + " is larger than 256 MiB, the limit for source text");
+}
+
 std::string to_utf8(std::string_view bytes) {
-  std::string text;
-  text.reserve(bytes.size());
+  if (std::all_of(bytes.begin(), bytes.end(), [](unsigned char byte) { return byte < 0x80; }))
+    return std::string(bytes);
+  // From UTF-8 to itself, iconv would take codes beyond Unicode's.
+  base::Transcoder checker("UTF-8", "UTF-16LE"), latin("ISO-8859-1", "UTF-8");
+  std::string text, ignored;
   while (!bytes.empty()) {
-    const std::size_t length = sequence_length(bytes);
-    if (length == 0) append_code(text, static_cast<std::uint8_t>(bytes[0]));
-    text.append(bytes.substr(0, length));
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
+    const std::string_view before = bytes;
+    checker.move(bytes, ignored);
+    text.append(before.substr(0, before.size() - bytes.size()));
+    std::string_view stray = bytes.substr(0, 1);
+    bytes.remove_prefix(stray.size());
+    latin.move(stray, text);
+    ignored.clear();
   }
   return text;
 }
 
 std::string clean_text(std::string_view bytes, const std::string& origin) {
+  require_source_size(bytes.size(), origin);
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   while (starts_with(bytes, byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
   std::string text;
@@ -92,7 +80,7 @@ std::string clean_text(std::string_view bytes, const std::string& origin) {
     if (bytes[i] == '\0') {
       const auto line = std::count(text.begin(), text.end(), '\n') + 1;
       throw std::invalid_argument(to_utf8(origin) + " is not source text: line " + std::to_string(line) +
-                                  " holds a NUL byte");
+                                  " holds a NUL byte. If it is text, save it as UTF-8");
     }
     if (bytes[i] == '\r' && bytes.substr(i + 1, 1) == "\n") continue;
     text += bytes[i] == '\r' ? '\n' : bytes[i];
@@ -104,9 +92,13 @@ std::string clean_text(std::string_view bytes, const std::string& origin) {
 
 std::string oro::read_source_file(const std::string& path) {
   using namespace compile;
-  const std::string bytes = File(AT_FDCWD, path, O_RDONLY).read(largest_source + 1);
-  if (bytes.size() > largest_source) {
-    throw std::invalid_argument(to_utf8(path) + " is not source text: it is larger than 256 MiB");
+  const base::File file = base::File::open(path);
+  require_source_size(file.status().size, path);
+  const std::string bytes = file.read(largest_source + 1);  // A pipe or a device does not tell its size.
+  require_source_size(bytes.size(), path);
+  for (const WideEncoding& encoding : wide_encodings) {
+    if (bytes.size() >= 2 && bytes.compare(encoding.offset, encoding.sign.size(), encoding.sign) == 0)
+      return clean_text(decoded(bytes, encoding, path), path);
   }
-  return clean_text(from_any_encoding(bytes), path);
+  return clean_text(bytes, path);
 }

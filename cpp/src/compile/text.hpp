@@ -13,6 +13,12 @@ using backends::joined;
 using backends::replace_all;
 using backends::starts_with;
 
+/// Of a source file, and of a source and all its headers together.
+inline constexpr std::size_t largest_source = std::size_t{256} << 20;
+
+/// Throws std::invalid_argument, calling the text `what`, if `size` is above that.
+void require_source_size(std::size_t size, const std::string& what);
+
 /// Valid UTF-8: each byte that is not part of a UTF-8 sequence is read as Latin-1.
 std::string to_utf8(std::string_view bytes);
 

@@ -8,7 +8,12 @@ namespace oro {
 
 Module::Module(ContextImpl& entered, BinaryPtr binary) : context(entered), binary_(std::move(binary)) {
   const Status status = entered.driver.load_module(binary_->image, handle_);
-  if (!status.ok()) entered.fail(status, text("loading the binary for ", binary_->target));
+  if (!status.ok()) {
+    const auto advise = backends::catalog[entered.device.backend.index].load_advice;
+    const std::string advice = advise ? advise(binary_->image, entered.driver.version()) : "";
+    entered.fail(status,
+                 text("loading the binary for ", binary_->target, advice.empty() ? "" : " (" + advice + ")"));
+  }
   note_module_image(entered, binary_->image);
   ++entered.modules;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/files.hpp"
 #include "base/strings.hpp"
 #include "base/undo.hpp"
 #include "compile/portability.hpp"
@@ -14,6 +15,14 @@ namespace {
 BinaryPtr published(compile::Binary binary) {
   compile::index_names(binary);
   return std::make_shared<compile::Binary>(std::move(binary));
+}
+
+bool has_device_of(const std::string& target) {
+  for (const BackendImpl* backend : backends_in_use()) {
+    const auto has_it = [&](const Device* device) { return device->arch() == target; };
+    if (backend && std::any_of(backend->devices.begin(), backend->devices.end(), has_it)) return true;
+  }
+  return false;
 }
 
 Ref<Program> from_archive(compile::Archive archive, std::string name) {
@@ -67,7 +76,9 @@ BinaryPtr ProgramImpl::binary(const std::string& target) {
   return source ? compiled_binary(target) : saved_binary(target);
 }
 
-BinaryPtr ProgramImpl::binary(const DeviceImpl& device) { return binary(device.description.arch); }
+BinaryPtr ProgramImpl::binary(const DeviceImpl& device) {
+  return binary(device.description.arch + (source ? "" : device.description.modes));
+}
 
 BinaryPtr ProgramImpl::compiled_binary(const std::string& target) {
   const auto known = [&] {
@@ -80,8 +91,8 @@ BinaryPtr ProgramImpl::compiled_binary(const std::string& target) {
   const Blocking blocking;
   const Turns::Turn turn(compiling_, target);
   if (BinaryPtr binary = known()) return binary;
-  backends::Compiler& compiler = compiler_for(target);
-  BinaryPtr built = published(compile::build(*source, compiler, target));
+  backends::Compiler& compiler = compiler_for(target).release_for(target);
+  BinaryPtr built = published(compile::build(*source, compiler, target, has_device_of(target)));
   // Before the binary is kept, so that a warning that was made an error refuses every try.
   const std::string warning = has_warned_ ? "" : compile::portability_warning(*source, compiler, target);
   if (!warning.empty() && !has_warned_.exchange(true)) {
@@ -150,6 +161,7 @@ Ref<Module> ProgramImpl::module(ContextImpl& entered) {
 }
 
 Ref<Program> Program::create(Source source) {
+  const Blocking blocking;
   Ref<ProgramImpl> program = new ProgramImpl;
   program->source = compile::gather(std::move(source));
   program->name = program->source->name;
@@ -164,6 +176,7 @@ Ref<Program> Program::create(std::string text) {
 }
 
 Ref<Program> Program::from_file(const std::string& path, Source settings) {
+  const Blocking blocking;
   settings.text = read_source_file(path);
   settings.name = path;
   settings.include_dirs.insert(settings.include_dirs.begin(), std::filesystem::absolute(path).parent_path());
@@ -171,10 +184,12 @@ Ref<Program> Program::from_file(const std::string& path, Source settings) {
 }
 
 Ref<Program> Program::load(const std::string& path) {
+  const Blocking blocking;
   return from_archive(compile::read_archive(path), path);
 }
 
 Ref<Program> Program::from_bytes(std::string_view saved) {
+  const Blocking blocking;
   const std::string name = "the saved program";
   return from_archive(compile::decode_archive(saved, name), name);
 }
@@ -236,6 +251,10 @@ Buffer Program::symbol(const std::string& name, DType dtype, Context* context) {
 
 void Program::save(const std::string& path, const std::vector<std::string>& targets,
                    const Progress& progress) {
+  {
+    const Blocking blocking;
+    base::place_to_save(path);  // A refusal comes before the compiling.
+  }
   const auto binaries = binaries_for(impl(*this), targets, progress);
   const Blocking blocking;
   compile::write_archive(path, archive_of(*this, binaries));

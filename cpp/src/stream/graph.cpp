@@ -50,6 +50,7 @@ struct GraphImpl final : Graph {
   const Ref<Capture> capture = new Capture;
   Usage usage;
   std::atomic<Handle> handle{nullptr};
+  std::atomic<bool> is_launching{false};
   std::string name = "a graph";
   base::Mutex<base::Rank::graph> mutex;
   Ref<StreamImpl> capturing;
@@ -99,8 +100,10 @@ void Graph::launch(const StreamRef& stream) {
   for (const auto& [object, usage] : self.capture->usages()) usage->use(queue, *object);
   self.usage.use(queue, self);
   {
-    // Neither vendor lets two threads use one graph at once.
-    const std::lock_guard lock(self.mutex);
+    // Neither vendor lets two threads use one graph at once. Not a mutex, since on the host a launch is a
+    // wait.
+    for (base::Poller poller; self.is_launching.exchange(true, std::memory_order_acquire);) poller.pause();
+    const Undo launched([&] { self.is_launching.store(false, std::memory_order_release); });
     self.context->check(self.context->driver.launch_graph(handle, queue.stream));
   }
   note_launch(*self.context, queue.stream, nullptr, self.name);

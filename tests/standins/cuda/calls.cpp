@@ -59,6 +59,7 @@ CUresult describe_error(int code, std::string ErrorWords::* field, const char** 
 
 Settings::Settings()
     : driver_version(number_from("CUDA_STANDIN_DRIVER_VERSION", 13000)),
+      capability(number_from("CUDA_STANDIN_CAPABILITY", 90)),
       device_count(std::max(0, number_from("CUDA_STANDIN_DEVICES", 2))),
       init_result(static_cast<CUresult>(number_from("CUDA_STANDIN_INIT_RESULT", 0))) {
   std::istringstream names(text_from("CUDA_STANDIN_HIDE", ""));

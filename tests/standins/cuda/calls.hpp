@@ -35,6 +35,7 @@ T& output(T* pointer) {
 struct Settings {
   Settings();
   int driver_version;
+  int capability;
   int device_count;
   CUresult init_result;
   std::set<std::string> hidden;

@@ -111,8 +111,8 @@ KernelInfo read_kernel(const Elf& elf, const std::string& name, std::size_t symb
 
 Cubin read_cubin(const char* image) {
   if (std::strncmp(image, ELFMAG, SELFMAG) != 0) {
-    const bool is_ptx = std::strstr(image, ".target") != nullptr;
-    throw Failure{is_ptx ? CUDA_ERROR_JIT_COMPILER_NOT_FOUND : CUDA_ERROR_INVALID_IMAGE};
+    require(std::strstr(image, ".target") != nullptr, CUDA_ERROR_INVALID_IMAGE);
+    return read_ptx(image);
   }
   const Elf elf(image);
   require(elf.header().e_machine == EM_CUDA, CUDA_ERROR_INVALID_IMAGE);

@@ -28,6 +28,7 @@ struct VariableInfo {
 
 struct Cubin {
   int architecture = 0;  ///< 90 for sm_90.
+  bool is_ptx = false;
   int constant_bytes = 0;
   std::map<std::string, KernelInfo> kernels;
   std::map<std::string, VariableInfo> variables;
@@ -35,5 +36,8 @@ struct Cubin {
 
 /// The driver API gives no size with an image, so past its header this trusts it, as the real driver must.
 Cubin read_cubin(const char* image);
+
+/// The same of PTX, as far as its declarations tell. Variables start as zeros.
+Cubin read_ptx(const char* text);
 
 }  // namespace cuda_standin

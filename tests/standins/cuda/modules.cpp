@@ -20,13 +20,13 @@ struct Module : Object {
   std::map<std::string, std::shared_ptr<Allocation>> variables;
 };
 
-constexpr int architecture = 90;
-
 void load(CUmodule* out, const void* image) {
   const auto context = current_context();
   require(out && image);
   const Cubin cubin = read_cubin(static_cast<const char*>(image));
-  require(cubin.architecture == architecture, CUDA_ERROR_NO_BINARY_FOR_GPU);
+  const int capability = the<Settings>().capability;
+  require(cubin.architecture <= capability && (cubin.is_ptx || cubin.architecture / 10 == capability / 10),
+          CUDA_ERROR_NO_BINARY_FOR_GPU);
 
   const auto module = create<Module>("module", context);
   const int shared_limit =
@@ -70,7 +70,7 @@ int attribute_of(const Function& function, CUfunction_attribute attribute) {
       return function.info.registers;
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
-      return architecture;
+      return the<Settings>().capability;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
       return function.max_dynamic_shared_bytes;
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
