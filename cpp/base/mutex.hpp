@@ -32,8 +32,10 @@ namespace oro::base {
   X(staging)          /* A device's staging slots. */                                             \
   X(context_pool)     /* Making a context's pool. */                                              \
   X(primary_context)  /* Retaining a device's primary context. */                                 \
-  X(foreign_held)     /* Other libraries' memory that queued work still needs. */                 \
-  X(foreign_views)    /* The live views of other libraries' memory. */                            \
+  X(block_cache)      /* One shard of a cache's idle blocks. */                                   \
+  X(cached_blocks)    /* One shard of the caches' blocks by address. */                           \
+  X(meter)            /* Raising the peak of a count of bytes. */                                 \
+  X(aliases)          /* Which streams have work on which bytes. */                               \
   X(registrations)    /* The registered ranges of host memory. */                                 \
   X(context_streams)  /* The last events of one context's destroyed streams. */                   \
   X(timeline_table)   /* Streams by handle. */                                                    \

@@ -30,4 +30,11 @@ OROCHI_API void prepare(const Buffer& buffer, const StreamRef& stream);
 /// With no handle, nothing waits. The memory is not reused before the consumer's work has run.
 OROCHI_API void lend(const Buffer& buffer, std::optional<std::uintptr_t> consumer);
 
+namespace host {
+
+/// The buffer's bytes are about to be adopted by their address: orders work on both. `lend` does this too.
+OROCHI_API void note_alias(const Buffer& buffer);
+
+}  // namespace host
+
 }  // namespace oro

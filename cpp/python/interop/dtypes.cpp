@@ -4,26 +4,12 @@
 
 #include <unordered_map>
 
+#include "orochi_py/element_types.hpp"
+
 namespace oro::python {
 namespace {
 
-/// Types that NumPy lacks. With ml_dtypes installed they are its types; without, records of one field.
-struct ExtraType {
-  const char* name;
-  int dlpack_code;
-  std::uint32_t size;
-};
-constexpr std::array<ExtraType, 9> extra_types{{
-    {"bfloat16", DType::bfloat, 2},
-    {"float8_e3m4", 7, 1},
-    {"float8_e4m3", 8, 1},
-    {"float8_e4m3b11fnuz", 9, 1},
-    {"float8_e4m3fn", 10, 1},
-    {"float8_e4m3fnuz", 11, 1},
-    {"float8_e5m2", 12, 1},
-    {"float8_e5m2fnuz", 13, 1},
-    {"float8_e8m0fnu", 14, 1},
-}};
+using host::ElementType;
 
 constexpr std::string_view numpy_kinds = "iuf--cb";  // In the order of DType::Kind.
 
@@ -39,18 +25,15 @@ Tables& tables() {
   return instance;
 }
 
-DType extra_dtype(const ExtraType& type) { return {static_cast<DType::Kind>(type.dlpack_code), type.size}; }
-
 std::optional<DType> extra_type_named(const std::string& name) {
-  for (const ExtraType& type : extra_types) {
-    if (name == type.name) return extra_dtype(type);
-  }
-  return std::nullopt;
+  const ElementType* type = host::find_element_type(name);
+  return type && !type->is_in_numpy ? std::optional(type->dtype) : std::nullopt;
 }
 
-py::object record_for(const ExtraType& type) {
+/// A type that NumPy lacks is that of ml_dtypes, or without that package this record of one field.
+py::object record_for(const ElementType& type) {
   py::list fields;
-  fields.append(py::make_tuple(type.name, "u" + std::to_string(type.size)));
+  fields.append(py::make_tuple(type.name, "u" + std::to_string(type.dtype.size)));
   return py::dtype::from_args(fields);
 }
 
@@ -68,8 +51,8 @@ DType recognize_numpy(const py::dtype& dtype) {
   if (const std::size_t kind = numpy_kinds.find(dtype.kind()); kind != std::string_view::npos) {
     return {static_cast<DType::Kind>(kind), size};
   }
-  for (const ExtraType& type : extra_types) {
-    if (size == type.size && dtype.equal(record_for(type))) return extra_dtype(type);
+  for (const ElementType& type : host::element_types) {
+    if (!type.is_in_numpy && size == type.dtype.size && dtype.equal(record_for(type))) return type.dtype;
   }
   if (!tables().tags.contains(dtype)) {
     // A copy, because a dtype's field names can be changed in place.
@@ -120,12 +103,11 @@ py::object from_dtype(DType dtype) {
       return py::module_::import("copy").attr("deepcopy")(record);
     return py::dtype("V" + std::to_string(dtype.size));
   }
-  for (const ExtraType& type : extra_types) {
-    if (type.dlpack_code != dtype.kind || type.size != dtype.size) continue;
+  if (const ElementType* type = host::find_element_type(dtype); type && !type->is_in_numpy) {
     const bool installed = !py::module_::import("importlib.util").attr("find_spec")("ml_dtypes").is_none();
     const py::object scalar =
-        installed ? py::getattr(py::module_::import("ml_dtypes"), type.name, py::none()) : py::none();
-    return scalar.is_none() ? record_for(type) : py::dtype::from_args(scalar);
+        installed ? py::getattr(py::module_::import("ml_dtypes"), py::str(type->name), py::none()) : py::none();
+    return scalar.is_none() ? record_for(*type) : py::dtype::from_args(scalar);
   }
   if (dtype.kind >= numpy_kinds.size() || dtype.kind == DType::bfloat ||
       (dtype.kind == DType::complex && dtype.size < 8)) {

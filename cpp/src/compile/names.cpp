@@ -9,32 +9,12 @@
 #include <memory>
 
 #include "compile/text.hpp"
+#include "orochi_py/element_types.hpp"
 
 namespace oro::compile {
 namespace {
 
 constexpr std::size_t npos = std::string::npos;
-
-struct Component {
-  std::string_view stem;  ///< "uchar", of uchar4.
-  std::string_view type;
-  DType element;
-};
-
-constexpr std::array<Component, 12> components{{
-    {"char", "char", {DType::integer, 1}},
-    {"uchar", "unsigned char", {DType::unsigned_integer, 1}},
-    {"short", "short", {DType::integer, 2}},
-    {"ushort", "unsigned short", {DType::unsigned_integer, 2}},
-    {"int", "int", {DType::integer, 4}},
-    {"uint", "unsigned int", {DType::unsigned_integer, 4}},
-    {"long", "long", {DType::integer, 8}},
-    {"ulong", "unsigned long", {DType::unsigned_integer, 8}},
-    {"longlong", "long long", {DType::integer, 8}},
-    {"ulonglong", "unsigned long long", {DType::unsigned_integer, 8}},
-    {"float", "float", {DType::real, 4}},
-    {"double", "double", {DType::real, 8}},
-}};
 
 /// The first of `signs` from `from` on that is in no brackets.
 std::size_t find_outside_brackets(std::string_view text, std::string_view signs, std::size_t from = 0) {
@@ -118,12 +98,15 @@ Declaration split_declaration(std::string_view text) {
 
 std::string with_vector_names(std::string text) {
   if (text.find("HIP_vector_type<") == npos) return text;
-  for (const Component& component : components) {
-    for (const char lanes : {'1', '2', '3', '4'}) {
-      const std::string spelled = "HIP_vector_type<" + std::string(component.type) + ", " + lanes + "u>";
-      const std::string name = std::string(component.stem) + lanes;
-      replace_all(text, spelled + " >", name + ">");
-      replace_all(text, spelled, name);
+  for (const host::ElementType& element : host::element_types) {
+    for (const auto& [scalar, stem] : element.scalars) {
+      if (scalar.empty()) continue;
+      for (const char lanes : {'1', '2', '3', '4'}) {
+        const std::string spelled = "HIP_vector_type<" + std::string(scalar) + ", " + lanes + "u>";
+        const std::string name = std::string(stem) + lanes;
+        replace_all(text, spelled + " >", name + ">");
+        replace_all(text, spelled, name);
+      }
     }
   }
   return text;
@@ -138,17 +121,18 @@ std::optional<Numbers> numbers_in(const std::string& type) {
   std::string base = split_type(type).base;
   if (ends_with(base, "_16a") || ends_with(base, "_32a"))
     base.resize(base.size() - 4);  // CUDA 13's double4_16a.
-  for (const std::string name : {"__half", "__nv_bfloat16", "__hip_bfloat16", "hip_bfloat16"}) {
-    const DType element{name == "__half" ? DType::real : DType::bfloat, 2};
-    if (base == name) return Numbers{element, 1, false};
-    if (base == name + "2") return Numbers{element, 2, true};
-  }
   if (base == "dim3") base = "uint3";
-  if (base.empty() || base.back() < '1' || base.back() > '4') return std::nullopt;
+  if (base.size() < 2) return std::nullopt;
+  const std::string_view stem(base.data(), base.size() - 1);
   const auto lanes = static_cast<std::uint32_t>(base.back() - '0');
-  base.pop_back();
-  for (const Component& component : components) {
-    if (base == component.stem) return Numbers{component.element, lanes, true};
+  for (const host::ElementType& element : host::element_types) {
+    for (const std::string_view name : element.classes) {
+      if (base == name) return Numbers{element.dtype, 1, false};
+      if (stem == name && lanes == 2) return Numbers{element.dtype, 2, true};
+    }
+    for (const auto& scalar : element.scalars) {
+      if (stem == scalar.stem && lanes >= 1 && lanes <= 4) return Numbers{element.dtype, lanes, true};
+    }
   }
   return std::nullopt;
 }

@@ -11,6 +11,7 @@
 
 #include "compile/names.hpp"
 #include "compile/text.hpp"
+#include "orochi_py/element_types.hpp"
 
 namespace oro::compile {
 namespace {
@@ -86,12 +87,7 @@ constexpr std::uint32_t pointer_size = 8;
 
 bool is_power_of_two(std::uint32_t number) { return number != 0 && (number & (number - 1)) == 0; }
 
-bool is_number(DType type) {
-  if (type.tag != 0 || !is_power_of_two(type.size) || type.size > 8) return false;
-  return type.kind == DType::integer || type.kind == DType::unsigned_integer ||
-         (type.kind == DType::real && type.size >= 2) || (type.kind == DType::bfloat && type.size == 2) ||
-         (type.kind == DType::boolean && type.size == 1);
-}
+bool is_number(DType type) { return host::find_element_type(type) != nullptr; }
 
 bool is_sound(const Parameter& p) {
   if (p.size == 0 || !is_power_of_two(p.alignment) || p.size % p.alignment != 0) return false;

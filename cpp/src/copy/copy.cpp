@@ -49,7 +49,7 @@ void copy_on_device(const Queue& queue, const Buffer& dst, const Buffer& src) {
     return copy_on_device(queue, dst, scratch);
   }
   memory_of(dst).use(queue);
-  memory_of(src).use(queue);
+  memory_of(src).use(queue, Access::read);
   boxes.enqueue(queue, Space::device, Space::device);
 }
 
@@ -76,7 +76,7 @@ void copy_between_devices(const Queue& queue, const Buffer& dst, const Buffer& s
                     &to.context->device == &queue.context->device ? *from.context : *to.context);
     const Scope scope(*queue.context);
     to.use(queue);
-    from.use(queue);
+    from.use(queue, Access::read);
     return queue.context->check(queue.context->driver.copy_peer(
         plan.dst, to.context->identity.handle, to.context->device.ordinal, plan.src,
         from.context->identity.handle, from.context->device.ordinal, plan.width, queue.stream));
@@ -87,7 +87,7 @@ void copy_between_devices(const Queue& queue, const Buffer& dst, const Buffer& s
   {
     const Scope scope(*queue.context);
     to.use(queue);
-    from.use(queue);
+    from.use(queue, Access::read);
   }
   const auto leg = [&](const Allocation& end) {
     return &end.context->device == &queue.context->device ? queue : Queue(end.context);
@@ -163,7 +163,8 @@ void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) 
   ContextImpl& context = *memory.context;
   if (!pinned && is_worth_staging(context, device.nbytes())) return false;
   const Scope scope(context);
-  memory.use(Queue(memory.context));
+  const Queue queue(memory.context);
+  memory.use(queue, direction == Direction::up ? Access::read_write : Access::read);
   const Status status =
       transfer_and_wait(context, {direction, device.address(), host, device.nbytes()}, pinned);
   // The longer way also copes with a range that is only partly registered.
@@ -179,7 +180,7 @@ bool try_small_transfer(const Buffer& dst, const Buffer& src) {
   Allocation& memory = memory_of(host);
   const bool pinned =
       memory.kind == MemoryKind::pinned && memory.context.get() == memory_of(device).context.get();
-  if (!host.is_contiguous() || (memory.context && !pinned) || !memory.usage.is_idle()) return false;
+  if (!host.is_contiguous() || (memory.context && !pinned) || !memory.is_idle()) return false;
   return try_small_transfer(up ? Direction::up : Direction::down, device, host.address(), pinned);
 }
 
@@ -187,7 +188,7 @@ bool try_small_transfer(const Buffer& dst, const Buffer& src) {
 bool is_idle_twin(const Layout& host, const Buffer& buffer) {
   return host.address != 0 && buffer.nbytes() != 0 && host.dtype == buffer.dtype() &&
          host.shape == buffer.shape() && host.strides == buffer.strides() &&
-         held_foreign_count.load(std::memory_order_relaxed) == 0;
+         buffer.is_contiguous() && !aliases::has_record({host.address, host.address + buffer.nbytes()});
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ void move(const Queue& queue, CopyPlan plan, const Buffer& device, const Buffer&
   ContextImpl& context = *queue.context;
   const bool pinned = is_pinned_for(queue, host);
   if (!pinned) refuse_in_capture(queue, "the host memory is not pinned");
-  memory_of(device).use(queue);
+  memory_of(device).use(queue, direction == Direction::up ? Access::read_write : Access::read);
   if (!can_stay_queued(queue, host)) memory_of(host).wait_on_host();
 
   const bool up = direction == Direction::up;

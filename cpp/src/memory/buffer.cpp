@@ -24,11 +24,6 @@ int location_of(const Device* device, const Allocation& memory) {
 
 }  // namespace
 
-void Allocation::wait_on_host() {
-  if (context && context->is_lost()) context->refuse_lost();
-  usage.wait_on_host();
-}
-
 Queue queue_for(const StreamRef& stream, const Allocation& memory) {
   Timeline* home = stream ? nullptr : memory.home.get();
   if (home) {

@@ -66,8 +66,8 @@ BoxEnd end_of(const Queue& queue, TextureArrayImpl& array) {
   return {Space::array, 0, array.handle};
 }
 
-BoxEnd end_of(const Queue& queue, const Buffer& buffer) {
-  memory_of(buffer).use(queue);
+BoxEnd end_of(const Queue& queue, const Buffer& buffer, Access needs) {
+  memory_of(buffer).use(queue, needs);
   return {Space::device, buffer.address()};
 }
 
@@ -155,7 +155,7 @@ void copy(TextureArray& dst, const Buffer& src, const StreamRef& stream) {
   const Buffer dense = direct ? src : scratch_for(queue, array);
   if (!direct) copy(dense, src, stream);
   const Scope scope(*queue.context);
-  copy_whole(queue, array.description, end_of(queue, array), end_of(queue, dense));
+  copy_whole(queue, array.description, end_of(queue, array), end_of(queue, dense, Access::read));
 }
 
 void copy(const Buffer& dst, TextureArray& src, const StreamRef& stream) {
@@ -167,7 +167,7 @@ void copy(const Buffer& dst, TextureArray& src, const StreamRef& stream) {
   const Buffer dense = direct ? dst : scratch_for(queue, array);
   {
     const Scope scope(*queue.context);
-    copy_whole(queue, array.description, end_of(queue, dense), end_of(queue, array));
+    copy_whole(queue, array.description, end_of(queue, dense, Access::read_write), end_of(queue, array));
   }
   if (!direct) copy(dst, dense, stream);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "orochi_py/element_types.hpp"
 #include "orochi_py/errors.hpp"
 #include "runtime/process.hpp"
 
@@ -21,8 +22,8 @@ std::string shape_text(const Dims& shape) {
 }
 
 std::string dtype_name(DType dtype) {
-  constexpr std::array families{"int", "uint", "float", "", "bfloat", "complex"};
-  if (dtype.kind == DType::boolean) return "bool";
+  constexpr std::array families{"int", "uint", "float", "", "bfloat", "complex", "bool"};
+  if (const auto* known = host::find_element_type(dtype)) return std::string(known->name);
   if (dtype.kind == DType::opaque) return text("records of ", dtype.size, " bytes");
   if (dtype.kind > DType::boolean)
     return text("DLPack type ", int{dtype.kind}, " of ", dtype.size * 8, " bits");

@@ -15,6 +15,11 @@ struct Extent {
   bool overlaps(Extent other) const { return begin < other.end && other.begin < end; }
 };
 
+/// A number of `bits` bits. Addresses are aligned, so their low bits alone would all be the same.
+inline std::size_t hash_of(Address address, unsigned bits) {
+  return (address * 0x9e3779b97f4a7c15U) >> (64 - bits);
+}
+
 Extent extent_of(const Layout& layout);
 /// Throws for a negative size, or a total that overflows.
 std::size_t count_bytes(const Dims& shape, DType dtype);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "orochi_py/element_types.hpp"
 #include "orochi_py/errors.hpp"
 #include "runtime/process.hpp"
 
@@ -51,10 +52,12 @@ Fit write_real(double value, DType dtype, char* out) {
     store(out, narrow);
     return std::isinf(narrow) && !std::isinf(value) ? Fit::out_of_range : Fit::fits;
   }
-  if (dtype.size == 2) return write_short_float(value, dtype.kind == DType::bfloat ? 7 : 10, out);
-  if (dtype.size != 8) return Fit::wrong_kind;
-  store(out, value);
-  return Fit::fits;
+  if (dtype.size == 8) {
+    store(out, value);
+    return Fit::fits;
+  }
+  const host::ElementType* type = host::find_element_type(dtype);
+  return type && type->fraction_bits != 0 ? write_short_float(value, type->fraction_bits, out) : Fit::wrong_kind;
 }
 
 }  // namespace

@@ -47,8 +47,8 @@ void require_addressable(ContextImpl& context, std::size_t count, std::size_t by
   context.fail({code::out_of_memory, "the allocation"}, text("allocating more than ", most_bytes, " bytes"));
 }
 
-Ref<Allocation> owning_plain(const Lease& context, MemoryKind kind, Address address) {
-  auto memory = make_allocation(context, kind, "device memory",
+Ref<Allocation> owning_plain(const Lease& context, MemoryKind kind, Address address, std::size_t size) {
+  auto memory = make_allocation(context, kind, {address, address + size}, "device memory",
                                 [address](Driver& driver) { return driver.free(address); });
   memory->shareable = kind == MemoryKind::device;
   return memory;
@@ -70,7 +70,7 @@ Ref<Allocation> allocate_pitched(const Lease& context, Layout& layout, std::size
     layout.strides[axis] = stride;
     stride *= layout.shape[axis];
   }
-  return owning_plain(context, MemoryKind::device, layout.address);
+  return owning_plain(context, MemoryKind::device, layout.address, pitch * (size / width));
 }
 
 Ref<Allocation> allocate_device(const Queue& queue, const AllocationOptions& options, Layout& layout,
@@ -84,7 +84,7 @@ Ref<Allocation> allocate_device(const Queue& queue, const AllocationOptions& opt
     return allocate_pooled(queue, options.pool, size, layout.address);
   }
   allocate_or_reclaim(context, nullptr, size, [&] { return context.driver.allocate(size, layout.address); });
-  return owning_plain(queue.context, MemoryKind::device, layout.address);
+  return owning_plain(queue.context, MemoryKind::device, layout.address, size);
 }
 
 Ref<Allocation> allocate_pinned(const Lease& context, const AllocationOptions& options, Address& address,
@@ -92,7 +92,7 @@ Ref<Allocation> allocate_pinned(const Lease& context, const AllocationOptions& o
   const Status status =
       context->driver.allocate_pinned(size, {options.portable, options.write_combined}, address);
   if (!status.ok()) context->fail(status, text("allocating ", size, " bytes of pinned memory"));
-  auto memory = make_allocation(context, MemoryKind::pinned, "pinned memory",
+  auto memory = make_allocation(context, MemoryKind::pinned, {address, address + size}, "pinned memory",
                                 [address](Driver& driver) { return driver.free_pinned(address); });
   set_up_pinned(*memory, address);
   return memory;
@@ -102,7 +102,7 @@ Ref<Allocation> allocate_managed(const Lease& context, Attach attach, Address& a
   context->device.require(Feature::managed_memory);
   allocate_or_reclaim(*context, nullptr, size,
                       [&] { return context->driver.allocate_managed(size, attach, address); });
-  return owning_plain(context, MemoryKind::managed, address);
+  return owning_plain(context, MemoryKind::managed, address, size);
 }
 
 /// Makes other streams wait for a new buffer's first contents, as they do for pool memory by itself.

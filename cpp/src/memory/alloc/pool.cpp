@@ -23,11 +23,6 @@ Handle create_pool(ContextImpl& context, std::uint64_t release_threshold) {
   return pool;
 }
 
-template <class Fences>
-bool are_done(const Fences& fences) {
-  return std::all_of(fences.begin(), fences.end(), [](const auto& fence) { return !fence || fence->done(); });
-}
-
 /// A pool gives memory back only once the host has waited for the streams that it was freed on.
 void wait_for_frees(ContextImpl& context) {
   context.check(context.driver.synchronize_stream(context.freeing_stream()));
@@ -108,7 +103,7 @@ const PoolImpl& impl(const MemoryPool& pool) { return static_cast<const PoolImpl
 
 struct PooledAllocation final : Allocation {
   PooledAllocation(const Queue& queue, MemoryPool* pool, Address address, std::size_t size)
-      : Allocation(queue.context, MemoryKind::device, queue.timeline),
+      : Allocation(queue.context, MemoryKind::device, {address, address + size}, queue.timeline),
         size(static_cast<float>(size)),
         pool(pool),
         address(address) {}
@@ -116,6 +111,7 @@ struct PooledAllocation final : Allocation {
   bool dispose() noexcept override {
     bool freed = true;
     release_in(*context, "device memory", [&] {
+      prepare_for_free();
       freed = is_on_default_stream_alone() ? free_on_default_stream() : free_after_all_streams();
       thread_local float freed_unchecked = 0;
       constexpr float worth_a_check = 64.0F * 1024 * 1024;
@@ -144,7 +140,6 @@ struct PooledAllocation final : Allocation {
   // On a stream of its own, so that no stream of the user's is made to wait for another.
   bool free_after_all_streams() {
     if (usage.is_being_captured()) return false;
-    if (escaped) context->check(context->driver.drain_context());
     if (context->backend.traits.pool_reuses_early && !usage.only_timeline() && is_busy()) return false;
     Handle stream = context->freeing_stream();
     for (const auto& timeline : usage.timelines()) {

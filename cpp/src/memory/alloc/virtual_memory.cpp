@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/mutex.hpp"
+#include "base/threads.hpp"
 #include "base/undo.hpp"
+#include "context/wait.hpp"
 #include "memory/allocation.hpp"
 
 namespace oro {
@@ -18,21 +21,21 @@ std::size_t round_up(std::size_t size, std::size_t granularity) {
 /// The range and its mappings. Views hold this, and so outlive the VirtualMemory.
 struct Reservation final : Allocation {
   Reservation(const Lease& lease, Address address, std::size_t size, std::size_t granularity)
-      : Allocation(lease, MemoryKind::device), address(address), size(size), granularity(granularity) {
+      : Allocation(lease, MemoryKind::device, {address, address + size}), granularity(granularity) {
     access[lease->device.ordinal] = Access::read_write;
+    set(may_be_denied);
   }
 
   bool dispose() noexcept override {
-    return release_when_idle(*context, usage, "virtual memory", [&] {
-      Driver& driver = context->driver;
-      // Unmapping waits for nothing, and kernels are often given such memory by its raw address.
-      context->check(driver.drain_context());
-      Address next = address;
+    // Unmapping waits for nothing, and kernels are often given such memory by its raw address.
+    escaped = true;
+    return free_when_idle("virtual memory", [&] {
+      Address next = extent.begin;
       for (const std::size_t piece : pieces) {
-        context->check(driver.unmap(next, piece));
+        context->check(context->driver.unmap(next, piece));
         next += piece;
       }
-      context->check(driver.free_addresses(address, size));
+      context->check(context->driver.free_addresses(extent.begin, extent.size()));
     });
   }
 
@@ -41,27 +44,71 @@ struct Reservation final : Allocation {
     const std::lock_guard lock(mutex);
     if (nbytes <= mapped) return {};
     Driver& driver = context->driver;
-    const Address start = address + mapped;
+    const Address start = extent.begin + mapped;
     const std::size_t piece = round_up(nbytes, granularity) - mapped;
     if (const Status status = driver.map_new_memory(start, piece, context->device.ordinal); !status.ok())
       return status;
     Undo mapping([&] { static_cast<void>(driver.unmap(start, piece)); });
+    // For the whole mapped range: HIP 7 measures any range from the reservation's first piece.
     for (const auto& [ordinal, allowed] : access)
-      context->check(driver.set_access(start, piece, ordinal, allowed));
+      context->check(driver.set_access(extent.begin, mapped + piece, ordinal, allowed));
     pieces.push_back(piece);
     mapping.cancel();
     mapped += piece;
     return {};
   }
 
-  const Address address;
-  const std::size_t size;
+  void claim_access(const Queue& queue, Access needs) override {
+    const std::lock_guard lock(mutex);
+    if (needs != Access::none) require_readable(*this);
+    if (needs == Access::read_write && own_access == Access::read)
+      throw std::invalid_argument("the work may write virtual memory that has become read-only");
+    queue.held.push_back(claims);
+  }
+
+  /// In a Scope of the context.
+  void set_access(int ordinal, Access wanted) {
+    const bool is_own = ordinal == context->device.ordinal;
+    // Until the driver agrees, new work gets the lesser of the old access and the new.
+    Undo settled([&] {
+      const std::lock_guard lock(mutex);
+      if (is_own) denials.erase(denials.find(wanted));
+      update_own_access();
+    });
+    std::weak_ptr<void> earlier_claims;
+    {
+      const std::lock_guard lock(mutex);
+      if (is_own) denials.insert(wanted);
+      update_own_access();
+      // Each token keeps the next, so one that has expired stands for all before it.
+      earlier_claims = claims;
+      claims = claims->next = std::make_shared<Claims>();
+    }
+    for (base::Backoff backoff; !earlier_claims.expired(); backoff.pause()) base::throw_if_interrupted();
+    wait_on_host();
+    if (wanted != Access::read_write) drain_context(*context);
+    const std::lock_guard lock(mutex);
+    if (mapped != 0) context->check(context->driver.set_access(extent.begin, mapped, ordinal, wanted));
+    access[ordinal] = wanted;
+  }
+
+  void update_own_access() {
+    const Access granted = access[context->device.ordinal];
+    own_access = denials.empty() ? granted : std::min(granted, *denials.begin());
+  }
+
+  struct Claims {
+    std::shared_ptr<Claims> next;
+  };
+
   const std::size_t granularity;
   std::atomic<std::size_t> mapped{0};
 
   base::Mutex<base::Rank::virtual_memory> mutex;
   std::vector<std::size_t> pieces;
   std::map<int, Access> access;  ///< By ordinal.
+  std::multiset<Access> denials;  ///< What the calls of `set_access` that are under way want.
+  std::shared_ptr<Claims> claims = std::make_shared<Claims>();  ///< Held by work that is about to be queued.
   Counted<HandleKind::virtual_memory> counted;
 };
 
@@ -97,16 +144,16 @@ Ref<VirtualMemory> VirtualMemory::reserve(std::size_t nbytes, Context* context) 
 }
 
 Context& VirtualMemory::context() const { return *range_of(*this).context; }
-Address VirtualMemory::address() const { return range_of(*this).address; }
+Address VirtualMemory::address() const { return range_of(*this).extent.begin; }
 std::size_t VirtualMemory::granularity() const { return range_of(*this).granularity; }
-std::size_t VirtualMemory::reserved() const { return range_of(*this).size; }
+std::size_t VirtualMemory::reserved() const { return range_of(*this).extent.size(); }
 std::size_t VirtualMemory::mapped() const { return range_of(*this).mapped; }
 
 void VirtualMemory::grow(std::size_t nbytes) {
   Reservation& range = open_range_of(*this);
-  if (nbytes > range.size) {
+  if (nbytes > range.extent.size()) {
     throw std::invalid_argument(
-        text("cannot grow to ", nbytes, " bytes: only ", range.size, " are reserved"));
+        text("cannot grow to ", nbytes, " bytes: only ", range.extent.size(), " are reserved"));
   }
   ContextImpl& context = *range.context;
   const Scope scope(context);
@@ -122,15 +169,7 @@ void VirtualMemory::set_access(const Device& device, Access access) {
     throw UnsupportedError(text(device.label(), " has no peer access to ", context.device.label()));
   }
   const Scope scope(context);
-  range.wait_on_host();
-  const std::lock_guard lock(range.mutex);
-  Address next = range.address;
-  for (const std::size_t piece : range.pieces) {
-    context.check(context.driver.set_access(next, piece, device.ordinal(), access));
-    next += piece;
-  }
-  range.access[device.ordinal()] = access;
-  if (&device == &context.device) range.own_access = access;
+  range.set_access(device.ordinal(), access);
 }
 
 Buffer VirtualMemory::buffer(Dims shape, DType dtype, std::size_t offset) {
@@ -141,7 +180,7 @@ Buffer VirtualMemory::buffer(Dims shape, DType dtype, std::size_t offset) {
                                      " that are mapped; call grow first"));
   }
   require_readable(range);
-  return BufferAccess::make(&range, {range.address + offset, dtype, std::move(shape), {}},
+  return BufferAccess::make(&range, {range.extent.begin + offset, dtype, std::move(shape), {}},
                             range.own_access == Access::read);
 }
 

@@ -8,19 +8,6 @@
 namespace oro {
 namespace {
 
-/// The array's library knows nothing of our earlier operations on it, and those that named no stream come
-/// before all later work. Gives the stream on which they and the producer's work are both done.
-Ref<Timeline> after_unnamed_work(Extent extent, const std::optional<Queue>& ready, const Lease& context) {
-  Ref<Timeline> ready_on = ready ? ready->timeline : nullptr;
-  if (held_foreign_count.load(std::memory_order_relaxed) == 0) return ready_on;
-  const auto earlier = timelines_holding(extent, HeldWork::unnamed);
-  if (earlier.empty()) return ready_on;
-  const Queue queue = ready ? *ready : Queue(context);
-  const Scope scope(*queue.context);
-  for (const auto& timeline : earlier) order_after(queue, *timeline);
-  return queue.timeline;
-}
-
 /// An allocator that grows by mapping, as torch's can, lays one array over several pieces, and HIP tells of
 /// the first alone.
 bool may_span_mappings(const PointerInfo& first, Extent extent) {
@@ -76,8 +63,7 @@ Buffer adopt(ForeignMemory foreign) {
   std::optional<Queue> ready;
   if (foreign.ready_on) ready = Queue::of(foreign.ready_on, context.get());
   if (ready && &ready->context->backend != &context->backend) refuse_stream(*ready, *context);
-  Ref<Timeline> anchor = after_unnamed_work(extent_of(layout), ready, context);
-  ForeignPlace place{std::move(context), is_empty ? MemoryKind::device : info.kind, std::move(anchor)};
+  ForeignPlace place{std::move(context), is_empty ? MemoryKind::device : info.kind, ready ? ready->timeline : nullptr};
   place.device_offset = static_cast<std::ptrdiff_t>(resolved.address - layout.address);
   if (ready && foreign.ready_on.foreign) place.home = &*ready;
   place.rejoin = foreign.rejoin;

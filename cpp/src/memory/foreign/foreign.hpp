@@ -1,4 +1,4 @@
-// Views of other libraries' memory, and the work that we have queued through views that have since gone.
+// Views of other libraries' memory.
 #pragma once
 
 #include <vector>
@@ -20,15 +20,10 @@ struct ForeignPlace {
 /// `owner` is kept until our work on the memory has run.
 Buffer foreign_view(ForeignPlace place, Layout layout, bool read_only, Owner owner);
 
-/// How many views have gone whose work may not have run.
-extern std::atomic<std::size_t> held_foreign_count;
-
-enum class HeldWork : std::uint8_t {
-  all,
-  unnamed,  ///< Of the operations that named no stream.
-};
-
-/// The streams on which the work of such views may touch `extent`.
-std::vector<Ref<Timeline>> timelines_holding(Extent extent, HeldWork work = HeldWork::all);
+// For launch/, until it calls aliases::use_borrowed.
+inline const std::atomic<std::size_t>& held_foreign_count = aliases::detail::segment_count;
+inline std::vector<Ref<Timeline>> timelines_holding(Extent extent) {
+  return aliases::timelines(extent, aliases::Work::pending);
+}
 
 }  // namespace oro

@@ -9,7 +9,7 @@ void prepare(const Buffer& buffer, const StreamRef& stream) {
   if (!memory.context) return;
   const Queue queue = queue_for(stream, memory);
   const Scope scope(*queue.context);
-  memory.use(queue);
+  memory.use(queue, memory.own_access);
 }
 
 void lend(const Buffer& buffer, std::optional<std::uintptr_t> consumer) {
@@ -19,6 +19,7 @@ void lend(const Buffer& buffer, std::optional<std::uintptr_t> consumer) {
   if (memory.own_access == Access::read && !buffer.is_read_only())
     throw std::invalid_argument(
         "the memory has become read-only since this view was made: export a new view");
+  memory.note_alias();
   if (!memory.context || memory.context->backend.traits.runs_on_host) return memory.wait_on_host();
   ContextImpl& context = *memory.context;
   const Scope scope(context);
@@ -31,10 +32,12 @@ void lend(const Buffer& buffer, std::optional<std::uintptr_t> consumer) {
   // A stream that we know only by its handle cannot be followed: its library may destroy it at any time.
   if (!queue.loan) {
     queue.chosen = false;
-    return memory.use(queue);
+    return memory.use(queue, buffer.is_read_only() ? Access::read : Access::read_write);
   }
   memory.escaped = true;
-  for (const auto& timeline : memory.usage.timelines()) order_after(queue, *timeline);
+  for (const auto& timeline : memory.timelines()) order_after(queue, *timeline);
 }
+
+void host::note_alias(const Buffer& buffer) { memory_of(buffer).note_alias(); }
 
 }  // namespace oro

@@ -1,6 +1,7 @@
 // Pinning the caller's own memory.
-#include <algorithm>
-#include <list>
+#include "memory/foreign/registration.hpp"
+
+#include <map>
 
 #include "base/mutex.hpp"
 #include "memory/allocation.hpp"
@@ -12,41 +13,59 @@ namespace {
   throw std::invalid_argument("the memory, or part of it, is already registered or pinned");
 }
 
-/// A range that we have registered. Not every driver refuses a registration that overlaps another.
-class Claim {
+/// Not every driver refuses a registration that overlaps another, so we keep them by their ends.
+struct Registered {
+  using ByEnd = std::map<Address, Allocation*>;
+  base::Mutex<base::Rank::registrations> mutex;
+  std::array<ByEnd, backends::catalog.size()> by_backend;
+};
+
+Registered& registered() {
+  static auto& all = *new Registered;
+  return all;
+}
+
+class Registration final : public Allocation {
  public:
-  Claim(const ContextImpl& context, Extent extent) {
-    const auto is_in_the_way = [&](const Entry& other) {
-      return &other.context->backend == &context.backend && !other.context->lost &&
-             other.extent.overlaps(extent);
-    };
-    const std::lock_guard lock(all().mutex);
-    auto& entries = all().entries;
-    if (std::any_of(entries.begin(), entries.end(), is_in_the_way)) refuse_twice();
-    entry_ = entries.insert(entries.end(), {&context, extent});
+  Registration(const Lease& context, Extent extent, Allocation& host)
+      : Allocation(context, MemoryKind::pinned, extent), host_(&host) {}
+
+  ~Registration() override {
+    const std::lock_guard lock(registered().mutex);
+    const auto entry = siblings().find(extent.end);
+    if (entry != siblings().end() && entry->second == this) siblings().erase(entry);
   }
-  Claim(const Claim&) = delete;
-  Claim& operator=(const Claim&) = delete;
-  ~Claim() {
-    const std::lock_guard lock(all().mutex);
-    all().entries.erase(entry_);
+
+  void claim_range() {
+    const std::lock_guard lock(registered().mutex);
+    auto next = siblings().upper_bound(extent.begin);
+    while (next != siblings().end() && next->second->extent.overlaps(extent)) {
+      if (!next->second->context->lost) refuse_twice();
+      next = siblings().erase(next);
+    }
+    siblings().emplace_hint(next, extent.end, this);
+  }
+
+  /// In a Scope of the context.
+  void pin(backends::RegisterFlags flags) {
+    const Status status = context->driver.register_host(extent.begin, extent.size(), flags);
+    if (status.code == code::already_registered) refuse_twice();
+    context->check(status, "registering host memory");
+    is_pinned_ = true;
   }
 
  private:
-  struct Entry {
-    const ContextImpl* context;
-    Extent extent;
-  };
-  struct All {
-    base::Mutex<base::Rank::registrations> mutex;
-    std::list<Entry> entries;
-  };
-  static All& all() {
-    static auto& claims = *new All;
-    return claims;
+  Registered::ByEnd& siblings() const { return registered().by_backend[context->backend.index]; }
+
+  bool dispose() noexcept override {
+    return !is_pinned_ || free_when_idle("a registration of host memory", [&] {
+      context->check(context->driver.unregister_host(extent.begin));
+    });
   }
 
-  std::list<Entry>::iterator entry_;
+  const Ref<Allocation> host_;
+  bool is_pinned_ = false;
+  Counted<HandleKind::buffer> counted_;
 };
 
 /// Sees what another library, or the driver itself, has pinned at either end.
@@ -57,6 +76,18 @@ void require_unknown(ContextImpl& context, Extent extent) {
 }
 
 }  // namespace
+
+std::vector<Ref<Object>> registrations_over(Extent extent) {
+  std::vector<Ref<Object>> found;
+  const std::lock_guard lock(registered().mutex);
+  for (const auto& by_end : registered().by_backend) {
+    auto next = by_end.upper_bound(extent.begin);
+    for (; next != by_end.end() && next->second->extent.overlaps(extent); ++next) {
+      if (auto registration = ObjectAccess::try_retain(next->second)) found.emplace_back(std::move(registration));
+    }
+  }
+  return found;
+}
 
 Buffer register_host(const Buffer& host, const RegisterOptions& options) {
   if (host.kind() != MemoryKind::unregistered) {
@@ -73,21 +104,15 @@ Buffer register_host(const Buffer& host, const RegisterOptions& options) {
     return BufferAccess::make(new Allocation(context, MemoryKind::pinned), layout_of(host),
                               options.read_only);
   }
-  // Copies that are still queued on the array would be unknown to the new buffer.
+  // The driver took the copies that are still queued on the array for copies of pageable memory.
   memory_of(host).wait_on_host();
 
   const Scope scope(*context);
   retry_postponed(Sweep::all);
-  auto claim = std::make_unique<Claim>(*context, extent);
+  Ref<Registration> memory = new Registration(context, extent, memory_of(host));
+  memory->claim_range();
   require_unknown(*context, extent);
-  const backends::RegisterFlags flags{options.portable, options.read_only, options.io_memory};
-  const Status status = context->driver.register_host(extent.begin, extent.size(), flags);
-  if (status.code == code::already_registered) refuse_twice();
-  context->check(status, "registering host memory");
-  auto memory =
-      make_allocation(context, MemoryKind::pinned, "a registration of host memory",
-                      [begin = extent.begin, kept = Ref<Object>(&memory_of(host)),
-                       claim = std::move(claim)](Driver& driver) { return driver.unregister_host(begin); });
+  memory->pin({options.portable, options.read_only, options.io_memory});
   set_up_pinned(*memory, extent.begin);
   return BufferAccess::make(std::move(memory), layout_of(host), options.read_only);
 }

@@ -1,7 +1,7 @@
 #include "orochi_py/sharing.hpp"
 
-#include <unistd.h>
-
+#include "base/threads.hpp"
+#include "base/undo.hpp"
 #include "memory/allocation.hpp"
 #include "stream/stream.hpp"
 
@@ -16,11 +16,11 @@ std::array<int, 3> place_of(const Device& device) {
 
 SharedHandle handle_for(const ContextImpl& context) {
   context.device.require(Feature::ipc);
-  return {context.backend.name, place_of(context.device), getpid(), {}};
+  return {context.backend.name, place_of(context.device), base::process_id(), {}};
 }
 
 Lease context_for(const SharedHandle& shared, Context* context) {
-  if (shared.process == getpid()) {
+  if (shared.process == base::process_id()) {
     throw std::invalid_argument("a shared handle is for other processes; this one has the object itself");
   }
   for (Device* device : backend(shared.backend).devices()) {
@@ -58,13 +58,17 @@ Buffer open_buffer(const SharedBuffer& shared, Context* context) {
   const Scope scope(*lease);
   Address base = 0;
   lease->check(lease->driver.import_memory(shared.handle.bytes, base), "opening shared memory");
-  auto memory = make_allocation(lease, MemoryKind::device, "shared memory",
+  Undo opened([&] { static_cast<void>(lease->driver.close_imported_memory(base)); });
+  const Extent whole{base, base + lease->describe(base).size};
+  auto memory = make_allocation(lease, MemoryKind::device, whole, "shared memory",
                                 [base](Driver& driver) { return driver.close_imported_memory(base); });
+  opened.cancel();
+  memory->note_alias();  // Opening it twice gives the same address.
   Layout layout = shared.layout;
   layout.address += base;
   Buffer buffer = BufferAccess::make(std::move(memory), std::move(layout), shared.read_only);
   const Extent extent = extent_of(layout_of(buffer));
-  if (extent.begin < base || extent.end > base + lease->describe(base).size) {
+  if (extent.begin < base || extent.end > whole.end) {
     throw std::invalid_argument("the shared buffer's layout reaches outside its allocation");
   }
   return buffer;

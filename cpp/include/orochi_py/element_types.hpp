@@ -1,0 +1,81 @@
+// The element types that have a name: one row each. For hosts and the library itself, not for applications.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "orochi_py/vocabulary.hpp"
+
+namespace oro::host {
+
+struct ElementType {
+  std::string_view name;  ///< As NumPy, ml_dtypes and torch spell it.
+  DType dtype;
+  bool is_in_numpy = true;
+  /// Of a 16-bit float in IEEE's style, which is all that writing a number as one takes.
+  int fraction_bits = 0;
+  /// The classes of kernel source that hold one element. With a "2" after its name, each holds a pair.
+  std::array<std::string_view, 3> classes{};
+  /// The scalars of kernel source that have vectors, each with its vectors' stem: "uchar", of uchar4.
+  struct Scalar {
+    std::string_view type, stem;
+  };
+  std::array<Scalar, 2> scalars{};
+};
+
+namespace rows {
+
+constexpr ElementType scalar(std::string_view name, DType dtype, ElementType::Scalar first,
+                             ElementType::Scalar second = {}) {
+  return {name, dtype, true, 0, {}, {first, second}};
+}
+
+constexpr ElementType float8(std::string_view name, int dlpack_code) {
+  return {name, {static_cast<DType::Kind>(dlpack_code), 1}, false};
+}
+
+}  // namespace rows
+
+inline constexpr std::array element_types{
+    ElementType{"bool", {DType::boolean, 1}},
+    rows::scalar("int8", {DType::integer, 1}, {"char", "char"}),
+    rows::scalar("int16", {DType::integer, 2}, {"short", "short"}),
+    rows::scalar("int32", {DType::integer, 4}, {"int", "int"}),
+    rows::scalar("int64", {DType::integer, 8}, {"long", "long"}, {"long long", "longlong"}),
+    rows::scalar("uint8", {DType::unsigned_integer, 1}, {"unsigned char", "uchar"}),
+    rows::scalar("uint16", {DType::unsigned_integer, 2}, {"unsigned short", "ushort"}),
+    rows::scalar("uint32", {DType::unsigned_integer, 4}, {"unsigned int", "uint"}),
+    rows::scalar("uint64", {DType::unsigned_integer, 8}, {"unsigned long", "ulong"},
+                 {"unsigned long long", "ulonglong"}),
+    ElementType{"float16", {DType::real, 2}, true, 10, {"__half"}},
+    rows::scalar("float32", {DType::real, 4}, {"float", "float"}),
+    rows::scalar("float64", {DType::real, 8}, {"double", "double"}),
+    ElementType{"complex64", {DType::complex, 8}},
+    ElementType{"complex128", {DType::complex, 16}},
+    ElementType{"bfloat16", {DType::bfloat, 2}, false, 7, {"__nv_bfloat16", "__hip_bfloat16", "hip_bfloat16"}},
+    rows::float8("float8_e3m4", 7),
+    rows::float8("float8_e4m3", 8),
+    rows::float8("float8_e4m3b11fnuz", 9),
+    rows::float8("float8_e4m3fn", 10),
+    rows::float8("float8_e4m3fnuz", 11),
+    rows::float8("float8_e5m2", 12),
+    rows::float8("float8_e5m2fnuz", 13),
+    rows::float8("float8_e8m0fnu", 14),
+};
+
+/// Null for a type that has no row, such as a record or `long double`.
+constexpr const ElementType* find_element_type(DType dtype) {
+  for (const ElementType& type : element_types) {
+    if (type.dtype == dtype) return &type;
+  }
+  return nullptr;
+}
+
+constexpr const ElementType* find_element_type(std::string_view name) {
+  for (const ElementType& type : element_types) {
+    if (type.name == name) return &type;
+  }
+  return nullptr;
+}
+
+}  // namespace oro::host
