@@ -41,6 +41,7 @@ inline constexpr int context_is_destroyed = 709;
 inline constexpr int already_registered = 712;
 inline constexpr int launch_failed = 719;
 inline constexpr int not_supported = 801;
+inline constexpr int capture_unsupported = 900;
 inline constexpr int capture_invalidated = 901;
 inline constexpr int capture_unjoined = 904;
 }  // namespace code
@@ -53,8 +54,8 @@ struct [[nodiscard]] Status {
 
 /// The few facts about a back end that the core needs in place of its name.
 struct Traits {
-  bool runs_on_host =
-      false;  ///< Its kernels run on the host: its memory is host memory, and all is in reach.
+  /// Its kernels run on the host: its memory is host memory, and all is in reach.
+  bool runs_on_host = false;
   /// Work is done when the call that queues it returns, and no other library has streams on it.
   bool streams_are_synchronous = false;
   /// A launch is refused if grid x block, in any one dimension, is above this.
@@ -63,6 +64,10 @@ struct Traits {
   bool pool_reuses_early = false;
   /// The host sees the result of `write_word` sooner than a wait for the stream returns.
   bool signals_sooner = false;
+  /// `copy_peer` faults on virtual memory that the other device has not been given access to.
+  bool peers_cannot_copy_virtual_memory = false;
+  /// Asking about an event breaks a capture that has since begun on the stream which recorded it.
+  bool events_follow_their_stream = false;
 };
 
 /// A failure of earlier work. After one a GPU's driver fails every call in the context with the same code.

@@ -28,6 +28,8 @@
   X(memory_host, 1, CU_MEMORYTYPE_HOST, hipMemoryTypeHost)                                               \
   X(memory_device, 2, CU_MEMORYTYPE_DEVICE, hipMemoryTypeDevice)                                         \
   X(allocation_resident, 1, CU_MEM_ALLOCATION_TYPE_PINNED, hipMemAllocationTypePinned)                   \
+  X(handle_file_descriptor, 1, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,                                 \
+    hipMemHandleTypePosixFileDescriptor)                                                                 \
   X(location_device, 1, CU_MEM_LOCATION_TYPE_DEVICE, hipMemLocationTypeDevice)                           \
   X(granularity_minimum, 0, CU_MEM_ALLOC_GRANULARITY_MINIMUM, hipMemAllocationGranularityMinimum)        \
   X(ipc_lazy_peer_access, 1, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, hipIpcMemLazyEnablePeerAccess)          \
@@ -49,8 +51,8 @@
 #define OROCHI_ACCESS_DESCRIPTOR(FIELD, ZEROS) FIELD(Location, location, location) FIELD(int, access, flags)
 
 #define OROCHI_POOL_PROPERTIES(FIELD, ZEROS)                                                             \
-  FIELD(int, type, allocType) ZEROS(int, handle_types, 1) FIELD(Location, location, location)            \
-  ZEROS(void*, rest, 9)
+  FIELD(int, type, allocType) FIELD(int, handle_types, handleTypes)                                      \
+  FIELD(Location, location, location) ZEROS(void*, rest, 9)
 
 #define OROCHI_ALLOCATION_PROPERTIES(FIELD, ZEROS)                                                       \
   FIELD(int, type, type) ZEROS(int, handle_types, 1) FIELD(Location, location, location)                 \

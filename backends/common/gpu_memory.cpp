@@ -61,7 +61,8 @@ Status MemoryCalls::register_host(Address address, std::size_t size, RegisterFla
 }
 
 Status MemoryCalls::create_pool(int ordinal, Handle& out) {
-  const auto properties = resident_on<PoolProperties>(ordinal);
+  auto properties = resident_on<PoolProperties>(ordinal);
+  properties.handle_types = pool_handle_types();
   return api_.create_pool(&out, &properties);
 }
 

@@ -80,6 +80,8 @@ class MemoryCalls : public Driver {
   Status destroy_texture(std::uint64_t texture) final { return api_.destroy_texture(texture); }
 
  protected:
+  virtual int pool_handle_types() const { return 0; }
+
   explicit MemoryCalls(const Api& api) : api_(api) {}
   const Api& api() const { return api_; }
 

@@ -10,15 +10,15 @@
 namespace oro::backends::rtc {
 namespace {
 
-constexpr int program_descriptor = channel_descriptor + 1;
-
+// Through the loader, so it also starts where an installer has dropped the file's permission to run.
 base::Subprocess spawn(const std::string& library, const base::Channel& its_end) {
-  const base::File program = base::File::in_memory("orochi-compiler", worker_program());
+  const auto program = std::filesystem::path(base::own_file()).replace_filename("orochi-compiler");
+  if (!std::filesystem::exists(program)) {
+    throw BackendUnavailableError(program.string() + " is missing: it must lie beside liborochi_py.so");
+  }
   std::vector<std::string> command = base::loader_command();
-  command.insert(command.end(), {"/proc/self/fd/" + std::to_string(program_descriptor), library});
-  return {command,
-          base::all_variables(),
-          {{&its_end.file(), channel_descriptor}, {&program, program_descriptor}}};
+  command.insert(command.end(), {program, library});
+  return {command, base::all_variables(), {{&its_end.file(), channel_descriptor}}};
 }
 
 }  // namespace

@@ -10,9 +10,6 @@
 
 namespace oro::backends::rtc {
 
-/// The executable that backends/worker makes. It is inside this library, so that none is looked for on disk.
-std::string_view worker_program();
-
 /// One process for each compilation that runs at the same time. They are kept for the next.
 class Workers {
  public:

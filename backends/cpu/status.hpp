@@ -12,7 +12,6 @@ inline constexpr int invalid_handle = 400;
 inline constexpr int illegal_state = 401;
 inline constexpr int not_registered = 713;
 inline constexpr int cooperative_launch_too_large = 720;
-inline constexpr int capture_unsupported = 900;
 inline constexpr int capture_merge = 902;
 inline constexpr int capture_unmatched = 903;
 inline constexpr int captured_event = 907;

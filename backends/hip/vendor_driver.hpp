@@ -70,6 +70,8 @@ class HipDriver final : public gpu::CommonDriver {
   Status suggest_block(Handle function, std::size_t shared_bytes, int& grid, int& block) override;
 
  private:
+  /// HIP 7 puts a pool that has no handle type on a heap which is corrupted when it runs out of memory.
+  int pool_handle_types() const override { return gpu::handle_file_descriptor; }
   int attribute_number(DeviceAttribute attribute) const override;
   Status device_arch(int ordinal, std::string& out) override;
   bool device_has(int ordinal, Feature feature) override;

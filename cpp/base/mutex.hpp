@@ -28,13 +28,12 @@ namespace oro::base {
   X(graph)            /* Ending one graph's capture. */                                           \
   X(event)            /* Where one event was last captured. */                                    \
   X(timeline)         /* One stream's state, and whatever must not meet the start of a capture. */\
+  X(relay)            /* The streams that record events for others. */                            \
   X(capture)          /* What one capture has used. */                                            \
   X(staging)          /* A device's staging slots. */                                             \
   X(context_pool)     /* Making a context's pool. */                                              \
+  X(asked_peers)      /* The peers that copies have asked access to. */                           \
   X(primary_context)  /* Retaining a device's primary context. */                                 \
-  X(block_cache)      /* One shard of a cache's idle blocks. */                                   \
-  X(cached_blocks)    /* One shard of the caches' blocks by address. */                           \
-  X(meter)            /* Raising the peak of a count of bytes. */                                 \
   X(aliases)          /* Which streams have work on which bytes. */                               \
   X(registrations)    /* The registered ranges of host memory. */                                 \
   X(context_streams)  /* The last events of one context's destroyed streams. */                   \

@@ -51,7 +51,7 @@ def test_the_wheel_holds_the_package_and_the_sdk_and_nothing_else(unpacked, modu
     expected = {name for name in files_under(ROOT / "orochi_py") if not name.endswith(".pyc")}
     expected |= {f"include/{name}" for name in files_under(ROOT / "cpp/include")}
     expected |= {f"lib/cmake/orochi_py/orochi_pyConfig{end}.cmake" for end in ("", "-release", "Version")}
-    expected |= {"lib/liborochi_py.so", module.name, "py.typed", "_core.pyi"}
+    expected |= {"lib/liborochi_py.so", "lib/orochi-compiler", module.name, "py.typed", "_core.pyi"}
     assert files_under(unpacked / "orochi_py") == expected
     assert [top.name for top in unpacked.iterdir() if top.suffix != ".dist-info"] == ["orochi_py"]
 

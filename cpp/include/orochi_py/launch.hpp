@@ -38,7 +38,7 @@ struct Argument {
     const Argument* items;
     std::size_t size;
   };
-  /// Either `memory` is that of a Buffer, or the array is another library's, which is lent for the call
+  /// Either `memory` is that of a Buffer, or the array is another library's, which is borrowed for the call
   /// and orders its own use of it on `stream` of `device`.
   struct Array {
     Object* memory;
@@ -136,7 +136,7 @@ class OROCHI_API Launcher {
     launch(converted.data(), converted.size());
   }
 
-  /// Arrays may be lent only if the launch names no stream and all of them name the same one.
+  /// Arrays may be borrowed only if the launch names no stream and all of them name the same one.
   void launch(const Argument* arguments, std::size_t count) const;
 
  private:

@@ -36,7 +36,7 @@ bool may_be_tensor(PyObject* value) { return Py_TYPE(value)->tp_as_mapping != nu
     std::array<BufferState*, most> buffers;
   } held;
 
-  const Argument::Array* lent = nullptr;
+  const Argument::Array* borrowed = nullptr;
   for (std::size_t i = 0; i < count; ++i) {
     PyObject* value = given[i];
     if (is_box<BufferState>(value)) {
@@ -52,9 +52,9 @@ bool may_be_tensor(PyObject* value) { return Py_TYPE(value)->tp_as_mapping != nu
       new (&arguments[i]) Argument(value == Py_None ? Argument() : Argument(value == Py_True));
     } else {
       Argument::Array& array = arguments[i].array;
-      if (launcher.config().stream || !may_be_tensor(value) || !try_lend_tensor(value, lent, array))
+      if (launcher.config().stream || !may_be_tensor(value) || !try_borrow_tensor(value, borrowed, array))
         return false;
-      lent = &array;
+      borrowed = &array;
       arguments[i].kind = Argument::Kind::array;
     }
   }

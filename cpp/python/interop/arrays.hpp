@@ -21,7 +21,7 @@ StreamRef current_stream_of(py::handle array, int ordinal);
 /// Describes a torch tensor on a GPU for one launch on torch's current stream, with no allocation.
 /// False if the object is anything else, is on another device than the `earlier` tensor of this launch, or
 /// needs the checks of the slower way.
-bool try_lend_tensor(py::handle object, const Argument::Array* earlier, Argument::Array& out);
+bool try_borrow_tensor(py::handle object, const Argument::Array* earlier, Argument::Array& out);
 
 py::tuple dlpack_device(const Buffer& buffer);
 py::object export_dlpack(const Buffer& buffer, py::handle stream, py::handle max_version,

@@ -76,7 +76,7 @@ std::optional<Buffer> import_by_table(py::handle object, const StreamRef& stream
   return adopt_tensor(std::move(taken), std::move(ready_on), !stream);
 }
 
-bool try_lend_tensor(py::handle object, const Argument::Array* earlier, Argument::Array& out) {
+bool try_borrow_tensor(py::handle object, const Argument::Array* earlier, Argument::Array& out) {
   const TypeFacts* facts = facts_of(object);
   // A borrowed tensor has no read-only flag, and only of torch do we know that it needs none.
   if (!facts || !facts->check_torch || !facts->table->borrow) return false;

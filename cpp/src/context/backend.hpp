@@ -16,7 +16,6 @@ using backends::Handle;
 using backends::Status;
 namespace code = backends::code;
 
-class Staging;
 struct BackendImpl;
 
 /// Read once, since every launch is checked against them.
@@ -41,7 +40,6 @@ struct DeviceImpl final : Device {
 
   std::atomic<ContextImpl*> primary{nullptr};  ///< Null until retained; replaced after a reset.
   base::Mutex<base::Rank::primary_context> retaining;
-  std::atomic<Staging*> staging{nullptr};
 };
 
 struct BackendImpl final : Backend {

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <atomic>
-#include <vector>
 
-#include "base/mutex.hpp"
 #include "context/attachment.hpp"
 #include "context/backend.hpp"
 #include "orochi_py/context.hpp"
@@ -17,15 +15,6 @@ enum class Ownership : std::uint8_t {
   primary,   ///< Retained once and kept.
   created,   ///< Destroyed when it is closed or dropped, and its last child has gone.
   borrowed,  ///< Never destroyed by us.
-};
-
-/// A pinned word that the default stream writes after a small copy. Watching it ends the wait sooner than the
-/// driver's own does.
-struct Doorbell {
-  std::atomic<bool> was_tried{false};
-  std::atomic<bool> is_free{false};  ///< Whoever clears it may use the rest. Other copies go without.
-  std::uint32_t rings = 0;
-  Address on_host = 0, on_device = 0;
 };
 
 struct ContextImpl final : Context {
@@ -78,10 +67,6 @@ struct ContextImpl final : Context {
     return attachments.get<T>(*this);
   }
 
-  /// These are made at first use, in a Scope of this context.
-  Handle own_pool();
-  Handle freeing_stream();
-
   DeviceImpl& device;
   BackendImpl& backend;
   Driver& driver;
@@ -96,12 +81,6 @@ struct ContextImpl final : Context {
   std::atomic<bool> fault_was_told{false};
   std::atomic<int> waiters{0};  ///< Threads that wait in the driver on behalf of others.
   std::atomic<int> modules{0};
-  std::atomic<Handle> pool{nullptr};
-  Doorbell doorbell;
-
-  base::Mutex<base::Rank::context_pool> mutex;
-  Handle stream_for_frees = nullptr;
-  std::vector<std::uint64_t> peers_tried;  ///< Ids of the contexts that copies have asked access to.
 
  private:
   friend class Lease;

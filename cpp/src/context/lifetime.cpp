@@ -2,7 +2,6 @@
 #include "context/faults.hpp"
 #include "context/scope.hpp"
 #include "context/wait.hpp"
-#include "copy/staging.hpp"
 #include "runtime/disposal.hpp"
 
 namespace oro {
@@ -52,15 +51,8 @@ bool ContextImpl::finish_work() noexcept {
 bool ContextImpl::tear_down() noexcept {
   const Blocking blocking;
   const base::CallerScope nobody(base::Caller::absent);
-  if (used || pool || doorbell.on_host || !attachments.is_empty()) {
+  if (used || !attachments.is_empty()) {
     if (!finish_work()) return false;
-    release_in(*this, "a context's pool and staging memory", [&] {
-      release_staging(*this);
-      if (stream_for_frees) check(driver.destroy_stream(stream_for_frees));
-      if (pool) check(driver.destroy_pool(pool));
-      if (doorbell.on_host) check(driver.free_pinned(doorbell.on_host));
-    });
-    forget_staging(*this);
     attachments.for_each([&](Attachment& attachment) {
       release_in(*this, "what a context kept", [&] { attachment.release(*this); });
       attachment.forget(*this);

@@ -127,7 +127,7 @@ std::optional<PointerAttributeValue> pointer_attribute(Address address, PointerA
                                                        Backend* backend) {
   const Found found = require_known(address, backend);
   PointerAttributeValue value;
-  // These two are answered for the current context, so a thread that has none is lent one.
+  // These two are answered for the current context, so a thread that has none is given one.
   const bool needs_context =
       attribute == PointerAttribute::device_pointer || attribute == PointerAttribute::access_flags;
   Lease lease;

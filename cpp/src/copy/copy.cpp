@@ -1,154 +1,94 @@
-// Chooses the route of a copy between two buffers.
-#include <algorithm>
-
-#include "copy/copy_plan.hpp"
+// A copy between two buffers: checks it, has its route chosen, and sends it that way.
+#include "copy/device_copy.hpp"
+#include "copy/route.hpp"
 #include "copy/staging.hpp"
 #include "copy/transfer.hpp"
-#include "memory/foreign/foreign.hpp"
+#include "orochi_py/foreign.hpp"
 
 namespace oro {
 namespace {
 
-using backends::Space;
+using route::Leader;
+using route::Route;
 
-/// Device or managed memory, which its own driver should move.
-bool is_resident(const Allocation& memory) {
-  return memory.kind == MemoryKind::device || memory.kind == MemoryKind::managed;
+int number_of(const BackendImpl& backend) { return static_cast<int>(backend.index); }
+
+route::End describe(const Buffer& buffer) {
+  const Allocation& memory = memory_of(buffer);
+  if (!memory.context) return {};
+  const BackendImpl& backend = memory.context->backend;
+  return {memory.kind,
+          number_of(backend),
+          memory.context->device.ordinal,
+          backend.traits.runs_on_host,
+          memory.home != nullptr,
+          memory.is_virtual && backend.traits.peers_cannot_copy_virtual_memory};
 }
 
-bool is_of(const Allocation& memory, const BackendImpl& backend) {
-  return memory.context && &memory.context->backend == &backend;
+route::Stream describe(const StreamRef& stream) {
+  return {static_cast<bool>(stream),
+          stream.own ? number_of(impl(stream.own->context().backend())) : route::none};
 }
 
-bool is_stream_of(const StreamRef& stream, const Allocation& memory) {
-  return stream.own && is_of(memory, impl(stream.own->context().backend()));
-}
-
-Layout as_device_sees(const Buffer& buffer) {
-  Layout layout = layout_of(buffer);
-  layout.address = buffer.device_address();
-  return layout;
-}
-
-/// Both are memory that the queue's device reaches.
-void copy_on_device(const Queue& queue, const Buffer& dst, const Buffer& src) {
-  const Scope scope(*queue.context);
-  const Layout to = as_device_sees(dst), from = as_device_sees(src);
-  const Boxes boxes({to, from}, queue.context->device.limits.pitch);
-  if (boxes.are_too_many() && !queue.is_being_captured()) {
-    if (is_resident(memory_of(dst))) return copy_by_way_of_host(queue, dst, queue, src);
-    queue.wait_on_host();
-    return copy_between_hosts(dst, src);
-  }
-  constexpr std::size_t most_graph_nodes = 4096;
-  if (boxes.are_too_many() && boxes.count() > most_graph_nodes)
-    refuse_in_capture(queue, "its strides need too many driver calls");
-  if (extent_of(to).overlaps(extent_of(from))) {
-    const Buffer scratch = device_scratch(queue, dense_like(to));
-    copy_on_device(queue, scratch, src);
-    return copy_on_device(queue, dst, scratch);
-  }
-  memory_of(dst).use(queue);
-  memory_of(src).use(queue, Access::read);
-  boxes.enqueue(queue, Space::device, Space::device);
-}
-
-/// Without peer access the driver goes through the host. Asked once for each pair of contexts, so that a
-/// caller who turns it off afterwards is obeyed.
-void try_peer_access(ContextImpl& context, ContextImpl& peer) {
-  {
-    const std::lock_guard lock(context.mutex);
-    auto& tried = context.peers_tried;
-    if (std::find(tried.begin(), tried.end(), peer.identity.id) != tried.end()) return;
-    tried.push_back(peer.identity.id);
-  }
-  try {
-    if (context.device.can_access_peer(peer.device)) context.set_peer_access(peer, true);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the copy works without it, only slower.
-  }
-}
-
-void copy_between_devices(const Queue& queue, const Buffer& dst, const Buffer& src) {
-  Allocation &to = memory_of(dst), &from = memory_of(src);
-  const CopyPlan plan(layout_of(dst), layout_of(src));
-  if (plan.is_flat()) {
-    try_peer_access(*queue.context,
-                    &to.context->device == &queue.context->device ? *from.context : *to.context);
-    const Scope scope(*queue.context);
-    to.use(queue);
-    from.use(queue, Access::read);
-    return queue.context->check(queue.context->driver.copy_peer(
-        plan.dst, to.context->identity.handle, to.context->device.ordinal, plan.src,
-        from.context->identity.handle, from.context->device.ordinal, plan.width, queue.stream));
-  }
-  // Packed on the one device and unpacked on the other. The leg that is not on `queue` names no stream,
-  // so announcing the queue's use of both orders it after the queue's earlier work.
-  refuse_in_capture(queue, "it is strided and between two devices");
-  {
-    const Scope scope(*queue.context);
-    to.use(queue);
-    from.use(queue, Access::read);
-  }
-  const auto leg = [&](const Allocation& end) {
-    return &end.context->device == &queue.context->device ? queue : Queue(end.context);
-  };
-  const Queue packing = leg(from), unpacking = leg(to);
-  const Layout dense = dense_like(layout_of(dst));
-  const Buffer packed = device_scratch(packing, dense), arrived = device_scratch(unpacking, dense);
-  copy_on_device(packing, packed, src);
-  copy_between_devices(queue, arrived, packed);
-  copy_on_device(unpacking, dst, arrived);
-  const Scope scope(*queue.context);
-  order_after(queue, *unpacking.timeline);
+bool is_stream_of(const StreamRef& stream, const Buffer& end) {
+  return describe(stream).is_of(describe(end));
 }
 
 void copy_between_vendors(const StreamRef& stream, const Buffer& dst, const Buffer& src) {
   if (stream.foreign) {
     throw std::invalid_argument("a copy between two vendors cannot tell whose another library's stream is");
   }
-  const auto leg = [&](const Allocation& end) {
-    return queue_for(is_stream_of(stream, end) ? stream : StreamRef{}, end);
+  const auto leg = [&](const Buffer& end) {
+    return queue_for(is_stream_of(stream, end) ? stream : StreamRef{}, memory_of(end));
   };
-  const Queue up = leg(memory_of(dst)), down = leg(memory_of(src));
+  const Queue up = leg(dst), down = leg(src);
   if (stream && !up.chosen && !down.chosen)
     throw std::invalid_argument("the stream is of neither end's back end");
   refuse_in_capture(up, "it goes through the host");
   copy_by_way_of_host(up, dst, down, src);
 }
 
-/// The end whose driver does the work; null if the processor does.
-const Allocation* leading_end(const Allocation& to, const Allocation& from, const StreamRef& stream) {
-  const auto rank = [&](const Allocation& end) {
-    if (!end.is_on_host()) return end.home ? 5 : 4;
-    if (stream.own && !is_stream_of(stream, end)) return 0;
-    if (is_resident(end)) return end.context->backend.traits.runs_on_host ? 2 : 3;
-    return stream && to.context && from.context ? 1 : 0;
-  };
-  if (rank(to) == 0 && rank(from) == 0) return nullptr;
-  return rank(from) > rank(to) ? &from : &to;
+void copy_by_processor(const StreamRef& stream, const Buffer& dst, const Buffer& src) {
+  if (stream) {
+    const Lease& context = memory_of(dst).context ? memory_of(dst).context : memory_of(src).context;
+    wait_for_host_work(Queue::of(stream, context.get()), "the host memory is not pinned");
+  }
+  copy_between_hosts(dst, src);
+}
+
+Queue queue_of_leader(const StreamRef& stream, const Buffer& leader, const Buffer& other) {
+  if (!is_stream_of(stream, other) || is_stream_of(stream, leader))
+    return queue_for(stream, memory_of(leader));
+  // The host memory of another back end is done with by the time that the copy returns.
+  wait_for_host_work(queue_for(stream, memory_of(other)), "its ends belong to two back ends");
+  return queue_for({}, memory_of(leader));
 }
 
 void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) {
-  const Allocation &to = memory_of(dst), &from = memory_of(src);
-  const BackendImpl& backend = queue.context->backend;
-  const auto is_elsewhere = [&](const Allocation& end) {
-    return is_of(end, backend) && end.kind == MemoryKind::device &&
-           &end.context->device != &queue.context->device;
-  };
-  const bool dst_resident = is_resident(to) && is_of(to, backend);
-  const bool src_resident = is_resident(from) && is_of(from, backend);
-  if (is_elsewhere(to) || is_elsewhere(from)) {
-    if (!dst_resident || !src_resident || (is_elsewhere(to) && is_elsewhere(from))) {
-      refuse_stream(queue, is_elsewhere(to) ? *to.context : *from.context);
-    }
-    copy_between_devices(queue, dst, src);
-  } else if (dst_resident != src_resident) {
-    (dst_resident ? upload : download)(queue, dst, src);
-  } else if (is_of(to, backend) && is_of(from, backend)) {
-    copy_on_device(queue, dst, src);
-  } else {
-    wait_for_host_work(queue, "its ends belong to two back ends");
-    return copy_between_hosts(dst, src);
+  const route::End to = describe(dst), from = describe(src);
+  switch (route::choose_route(to, from, number_of(queue.context->backend), queue.context->device.ordinal)) {
+    case Route::upload:
+      upload(queue, dst, src);
+      break;
+    case Route::download:
+      download(queue, dst, src);
+      break;
+    case Route::on_device:
+      copy_on_device(queue, dst, src);
+      break;
+    case Route::between_peers:
+      copy_between_peers(queue, dst, src);
+      break;
+    case Route::between_devices_by_host:
+      copy_between_devices_by_host(queue, dst, src);
+      break;
+    case Route::by_processor:
+      wait_for_host_work(queue, "its ends belong to two back ends");
+      return copy_between_hosts(dst, src);
+    case Route::dst_is_out_of_reach:
+      refuse_stream(queue, *memory_of(dst).context);
+    case Route::src_is_out_of_reach:
+      refuse_stream(queue, *memory_of(src).context);
   }
   // The host reaches managed memory too, so the promise made for host memory holds for it.
   if (!queue.chosen && (to.kind == MemoryKind::managed || from.kind == MemoryKind::managed))
@@ -187,34 +127,33 @@ bool try_small_transfer(const Buffer& dst, const Buffer& src) {
 /// Whether a view of `host` would be laid out as `buffer` is, and have no earlier work to wait for.
 bool is_idle_twin(const Layout& host, const Buffer& buffer) {
   return host.address != 0 && buffer.nbytes() != 0 && host.dtype == buffer.dtype() &&
-         host.shape == buffer.shape() && host.strides == buffer.strides() &&
-         buffer.is_contiguous() && !aliases::has_record({host.address, host.address + buffer.nbytes()});
+         host.shape == buffer.shape() && host.strides == buffer.strides() && buffer.is_contiguous() &&
+         !aliases::has_record({host.address, host.address + buffer.nbytes()});
 }
 
 }  // namespace
 
 void copy(const Buffer& dst, const Buffer& src, const StreamRef& stream) {
   require_usable_process();
-  const Allocation &to = memory_of(dst), &from = memory_of(src);
+  const Allocation& from = memory_of(src);
   require_same_form(dst.shape(), dst.dtype(), src.shape(), src.dtype());
   require_writable(dst);
   require_readable(from);
   if (dst.nbytes() == 0 || (!stream && try_small_transfer(dst, src))) return;
 
-  if (!to.is_on_host() && !from.is_on_host() && !is_of(to, from.context->backend)) {
-    copy_between_vendors(stream, dst, src);
-  } else if (const Allocation* leader = leading_end(to, from, stream)) {
-    const Allocation& other = leader == &to ? from : to;
-    const bool leads_on_stream = !is_stream_of(stream, other) || is_stream_of(stream, *leader);
-    // The host memory of another back end is done with by the time that the copy returns.
-    if (!leads_on_stream) wait_for_host_work(queue_for(stream, other), "its ends belong to two back ends");
-    copy_with_driver(queue_for(leads_on_stream ? stream : StreamRef{}, *leader), dst, src);
-  } else {
-    if (stream) {
-      wait_for_host_work(Queue::of(stream, to.context ? to.context.get() : from.context.get()),
-                         "the host memory is not pinned");
-    }
-    copy_between_hosts(dst, src);
+  switch (route::choose_leader(describe(dst), describe(src), describe(stream))) {
+    case Leader::processor:
+      copy_by_processor(stream, dst, src);
+      break;
+    case Leader::dst:
+      copy_with_driver(queue_of_leader(stream, dst, src), dst, src);
+      break;
+    case Leader::src:
+      copy_with_driver(queue_of_leader(stream, src, dst), dst, src);
+      break;
+    case Leader::both_vendors:
+      copy_between_vendors(stream, dst, src);
+      break;
   }
   if (!stream) retry_postponed(Sweep::until_one_is_busy);
 }

@@ -2,18 +2,18 @@
 // The workers only move bytes between the caller's memory and a ring of pinned slots.
 #include "copy/staging.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "base/cores.hpp"
 #include "base/mutex.hpp"
+#include "base/pages.hpp"
 #include "base/strings.hpp"
 #include "base/thread_pool.hpp"
 #include "base/threads.hpp"
 #include "base/undo.hpp"
+#include "context/wait.hpp"
 #include "copy/streaming_copy.hpp"
 #include "orochi_py/memory.hpp"
 
@@ -48,18 +48,15 @@ unsigned copy_threads() {
   return chosen;
 }
 
-}  // namespace
-
 /// One for each device, whichever of its contexts last needed it, so that the pinned memory is bounded.
 class Staging {
  public:
-  static Staging& of(DeviceImpl& device) {
-    if (!device.staging) {
-      auto made = std::make_unique<Staging>();
-      Staging* none = nullptr;
-      if (device.staging.compare_exchange_strong(none, made.get())) return *made.release();
-    }
-    return *device.staging;
+  static Staging& of(const DeviceImpl& device) {
+    static auto& made = *new std::array<std::once_flag, backends::catalog.size()>;
+    static auto& by_backend = *new std::array<std::deque<Staging>, backends::catalog.size()>;
+    auto& by_ordinal = by_backend[device.backend.index];
+    std::call_once(made[device.backend.index], [&] { by_ordinal.resize(device.backend.devices.size()); });
+    return by_ordinal[static_cast<std::size_t>(device.ordinal)];
   }
 
   /// False if the pinned memory cannot be had. `previous` keeps the context that had the slots before.
@@ -104,7 +101,21 @@ class Staging {
   std::atomic<std::size_t> bytes{0};
 };
 
-namespace {
+/// Of a context that has had the slots, and frees them as it ends if it has them still.
+struct StagingTenant final : Attachment {
+  explicit StagingTenant(ContextImpl& context) : staging(Staging::of(context.device)) {}
+
+  void release(ContextImpl& entered) override {
+    const std::lock_guard lock(staging.mutex);
+    if (staging.owner && staging.owner->is(entered)) staging.release(entered);
+  }
+  void forget(ContextImpl& context) noexcept override {
+    const std::lock_guard lock(staging.mutex);
+    if (staging.owner && staging.owner->is(context)) staging.forget();
+  }
+
+  Staging& staging;
+};
 
 /// One transfer, cut into chunks that each pass through a slot, and chunks into pieces for the workers.
 class Pipeline {
@@ -115,7 +126,7 @@ class Pipeline {
         staging_(staging),
         transfer_(transfer),
         up_(transfer.direction == Direction::up),
-        is_new_memory_(!up_ && has_no_pages(transfer)),
+        is_new_memory_(!up_ && !base::is_resident(transfer.host + transfer.size / 2)),
         // Small transfers take small chunks, or the bus would idle while the first one fills.
         chunk_size_(std::clamp(transfer.size / 16 / piece_size * piece_size, smallest_slot, slot_size)),
         chunks_((transfer.size + chunk_size_ - 1) / chunk_size_) {}
@@ -166,23 +177,15 @@ class Pipeline {
   /// A new array has no pages yet. Threads that met at one would each clear a huge page, and all but one
   /// throw theirs away. So each page is given to one thread, well ahead of the copying.
   bool try_fault_in() {
-    constexpr std::size_t huge_page = 2 << 20, lead = 48 << 20;
-    constexpr int populate_write = 23;  // MADV_POPULATE_WRITE. Before Linux 5.14 the call just fails.
+    constexpr std::size_t huge_page = base::huge_page_size, lead = 48 << 20;
     const Address first = (transfer_.host + huge_page - 1) / huge_page * huge_page;
     std::size_t offset = next_page_.load(std::memory_order_relaxed);
     if (first + offset + huge_page > transfer_.host + transfer_.size) return false;
     if (offset > next_piece_.load(std::memory_order_relaxed) + lead) return false;
     if (next_page_.compare_exchange_strong(offset, offset + huge_page, std::memory_order_relaxed)) {
-      madvise(as_pointer(first + offset), huge_page, populate_write);
+      base::populate_pages(first + offset, huge_page);
     }
     return true;
-  }
-
-  static bool has_no_pages(const Transfer& transfer) {
-    static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    unsigned char resident = 1;
-    mincore(as_pointer((transfer.host + transfer.size / 2) / page * page), page, &resident);
-    return (resident & 1U) == 0;
   }
 
   Address slot(std::size_t chunk) const { return staging_.slots + chunk % slot_count * chunk_size_; }
@@ -239,9 +242,9 @@ bool try_staged(const Queue& queue, const Transfer& transfer) {
   ContextImpl& context = *queue.context;
   if (context.describe(transfer.host).kind != MemoryKind::unregistered) return false;
   // The workers would only spin, and keep other threads from the slots, behind earlier work.
-  context.check(context.driver.synchronize_stream(queue.stream));
+  wait_for_stream(context, queue.stream);
 
-  Staging& staging = Staging::of(context.device);
+  Staging& staging = context.attached<StagingTenant>().staging;
   Lease previous_owner;  // Outlives the lock, which its teardown would take.
   const std::lock_guard lock(staging.mutex);
   if (!staging.move_to(context, previous_owner)) return false;
@@ -260,23 +263,6 @@ bool try_staged(const Queue& queue, const Transfer& transfer) {
   return true;
 }
 
-void release_staging(ContextImpl& context) {
-  Staging* staging = context.device.staging;
-  if (!staging) return;
-  const std::lock_guard lock(staging->mutex);
-  if (staging->owner && staging->owner->is(context)) staging->release(context);
-}
-
-void forget_staging(const ContextImpl& context) noexcept {
-  Staging* staging = context.device.staging;
-  if (!staging) return;
-  const std::lock_guard lock(staging->mutex);
-  if (staging->owner && staging->owner->is(context)) staging->forget();
-}
-
-std::size_t staging_bytes(const Device& device) {
-  const Staging* staging = impl(device).staging;
-  return staging ? staging->bytes.load() : 0;
-}
+std::size_t staging_bytes(const Device& device) { return Staging::of(impl(device)).bytes; }
 
 }  // namespace oro

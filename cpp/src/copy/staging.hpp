@@ -13,9 +13,4 @@ bool is_worth_staging(const ContextImpl& context, std::size_t size);
 /// host memory turns out to be pinned or no staging memory can be had.
 bool try_staged(const Queue& queue, const Transfer& transfer);
 
-/// Frees the device's slots if they are this context's. In a Scope of it.
-void release_staging(ContextImpl& context);
-/// The same for a context that cannot be entered, whose slots went with it.
-void forget_staging(const ContextImpl& context) noexcept;
-
 }  // namespace oro

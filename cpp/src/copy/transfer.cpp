@@ -1,9 +1,9 @@
 #include "copy/transfer.hpp"
 
-#include <sys/mman.h>
-
 #include <cstdlib>
 
+#include "base/pages.hpp"
+#include "context/wait.hpp"
 #include "copy/copy_plan.hpp"
 #include "copy/staging.hpp"
 
@@ -26,6 +26,8 @@ bool can_stay_queued(const Queue& queue, const Buffer& host) {
 void move_boxes(const Queue& queue, const Boxes& boxes, const Buffer& host, Direction direction) {
   const bool stays_queued = can_stay_queued(queue, host);
   if (stays_queued) memory_of(host).use(queue);
+  // The wait below cannot be given up, since the host memory may then go.
+  if (!stays_queued) poll_stream(*queue.context, queue.stream);
   const bool up = direction == Direction::up;
   try {
     boxes.enqueue(queue, up ? Space::device : Space::host, up ? Space::host : Space::device);
@@ -105,12 +107,9 @@ Buffer host_scratch(Layout layout) {
   layout.address = far_from_zero;
   if (layout.strides.empty()) layout.strides = contiguous_strides(layout.shape, layout.dtype);
   const Extent extent = extent_of(layout);
-  constexpr std::size_t huge_page = 2 << 20;
-  const bool is_large = extent.size() >= 2 * huge_page;
-  void* block = nullptr;
-  if (posix_memalign(&block, is_large ? huge_page : 64, extent.size()) != 0) throw std::bad_alloc();
+  void* block = base::allocate_block(extent.size(), 64);
+  if (!block) throw std::bad_alloc();
   Owner owner(block, std::free);
-  if (is_large) madvise(block, extent.size(), MADV_HUGEPAGE);
   layout.address = as_address(block) + (far_from_zero - extent.begin);
   return host_view(std::move(layout), false, std::move(owner));
 }

@@ -1,6 +1,6 @@
 // The one path of a launch: where it goes, what it must wait for, and the steps of its plan.
 #include "launch/plan.hpp"
-#include "memory/foreign/foreign.hpp"
+#include "memory/allocation.hpp"
 #include "stream/launched.hpp"
 #include "texture/texture.hpp"
 
@@ -41,7 +41,7 @@ struct alignas(128) Chunk {
   std::array<char, 128> bytes;
 };
 
-Queue queue_of_lent(const Argument::Array& array) {
+Queue queue_of_borrowed(const Argument::Array& array) {
   ContextImpl& primary = impl(*array.device).backend.registry.primary(impl(*array.device));
   if (array.stream == 0) return Queue(Lease::try_take(&primary));
   Queue queue = Queue::of(ForeignStream{array.stream, no_ordinal, {}}, &primary);
@@ -49,7 +49,7 @@ Queue queue_of_lent(const Argument::Array& array) {
   return queue;
 }
 
-/// The given stream; else that of a lent array, which is ordered in no other way; else that of the first
+/// The given stream; else that of a borrowed array, which is ordered in no other way; else that of the first
 /// array whose library has one; else the default stream of the first memory on a device, or of the working
 /// context.
 Queue choose_queue(const StreamRef& stream, Arguments arguments) {
@@ -62,7 +62,7 @@ Queue choose_queue(const StreamRef& stream, Arguments arguments) {
       on_device = impl(*argument.texture).array->context.get();
     if (argument.kind != Kind::array) continue;
     const auto* memory = static_cast<const Allocation*>(argument.array.memory);
-    if (!memory && argument.array.device) return queue_of_lent(argument.array);
+    if (!memory && argument.array.device) return queue_of_borrowed(argument.array);
     if (!memory || !memory->context) continue;
     if (memory->home && !homed) homed = memory;
     ContextImpl*& first = memory->kind == MemoryKind::device ? on_device : on_host;
@@ -72,13 +72,10 @@ Queue choose_queue(const StreamRef& stream, Arguments arguments) {
   return Queue::of(stream, on_device ? on_device : on_host);
 }
 
-/// An earlier launch on another stream may still be using the memory of a lent array.
-[[gnu::noinline]] void order_after_held(const Queue& queue, const Argument::Array& array) {
-  retry_postponed(Sweep::until_one_is_busy);
+/// Earlier work on another stream may still be using the memory of a borrowed array.
+[[gnu::noinline]] void use_borrowed(const Queue& queue, Extent extent) {
   const Scope scope(*queue.context);
-  for (const auto& timeline : timelines_holding({array.address, array.address + array.nbytes})) {
-    order_after(queue, *timeline);
-  }
+  aliases::use_borrowed(queue, extent);
 }
 
 void announce(const Queue& queue, Module& module, Arguments arguments) {
@@ -87,9 +84,10 @@ void announce(const Queue& queue, Module& module, Arguments arguments) {
     if (argument.kind != Kind::array) continue;
     if (argument.array.memory) {
       static_cast<Allocation*>(argument.array.memory)->use(queue);
-    } else if (held_foreign_count.load(std::memory_order_relaxed) != 0) {
-      order_after_held(queue, argument.array);
+      continue;
     }
+    const Extent extent{argument.array.address, argument.array.address + argument.array.nbytes};
+    if (!aliases::is_in_order(extent, queue.timeline, queue.chosen)) use_borrowed(queue, extent);
   }
   if (module.has_visible_variables.load(std::memory_order_relaxed)) module.usage.use(queue, module);
   if (const auto capture = queue.timeline->capture()) capture->keep(module, &module.usage);

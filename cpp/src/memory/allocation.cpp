@@ -5,7 +5,7 @@
 
 #include "base/undo.hpp"
 #include "context/wait.hpp"
-#include "memory/foreign/registration.hpp"
+#include "memory/registered_ranges.hpp"
 
 namespace oro {
 namespace {
@@ -27,7 +27,7 @@ void Allocation::admit(const Queue& queue, Access needs) {
     capture->before_launch(*this, writes ? admit_graph<Access::read_write> : admit_graph<Access::read>);
     // The graph reaches a host array through its registration, which must not end before the graph does.
     if (has(may_have_aliases) && kind != MemoryKind::device) {
-      for (const auto& registration : registrations_over(extent)) capture->keep(*registration);
+      for (const auto& registration : registered_ranges::over(extent)) capture->keep(*registration);
     }
     return;
   }

@@ -1,7 +1,7 @@
 // The memory behind buffers, and the core's way into a Buffer.
 #pragma once
 
-#include "memory/foreign/aliases.hpp"
+#include "memory/aliases.hpp"
 #include "orochi_py/memory.hpp"
 #include "runtime/disposal.hpp"
 #include "stream/usage.hpp"
@@ -68,7 +68,8 @@ struct Allocation : Object {
   std::atomic<bool> escaped{false};
   std::atomic<bool> was_used{false};
   std::atomic<Access> own_access{Access::read_write};  ///< Of its own device; virtual memory can change it.
-  bool shareable = false;                              ///< With another process.
+  bool is_virtual = false;
+  bool shareable = false;  ///< With another process.
 
  protected:
   enum Flag : std::uint8_t {
@@ -78,7 +79,9 @@ struct Allocation : Object {
   };
   bool has(Flag flag) const { return (flags_.load(std::memory_order_acquire) & flag) != 0; }
   /// For constructors.
-  void set(Flag flag) { flags_.store(flags_.load(std::memory_order_relaxed) | flag, std::memory_order_relaxed); }
+  void set(Flag flag) {
+    flags_.store(flags_.load(std::memory_order_relaxed) | flag, std::memory_order_relaxed);
+  }
 
   /// Throws unless the access is allowed, and then keeps it so until the work has been queued.
   virtual void claim_access(const Queue& /*queue*/, Access /*needs*/) {}
@@ -124,29 +127,6 @@ Ref<Allocation> make_allocation(const Lease& context, MemoryKind kind, Extent ex
     Counted<HandleKind::buffer> counted;
   };
   return new Freed(context, kind, extent, what, std::move(free));
-}
-
-/// From `pool`, or the context's own if that is null. Call it in a Scope of the queue's context.
-Ref<Allocation> allocate_pooled(const Queue& queue, MemoryPool* pool, std::size_t size, Address& address);
-
-/// Device memory of that layout, whose address is an offset, for work on `queue`. The context may be closed.
-Buffer device_scratch(const Queue& queue, Layout layout);
-
-/// Gets memory that has just been pinned ready for kernels and copies. In a Scope of its context.
-void set_up_pinned(Allocation& memory, Address host);
-
-/// After running out of memory: gives back what is idle or about to be freed. In a Scope of `context`.
-void reclaim_memory(ContextImpl& context, MemoryPool* pool);
-
-/// Tries `allocate` once more after `reclaim_memory`, and throws if that fails too.
-template <class Allocate>
-void allocate_or_reclaim(ContextImpl& context, MemoryPool* pool, std::size_t size, Allocate&& allocate) {
-  Status status = allocate();
-  if (status.code == code::out_of_memory) {
-    reclaim_memory(context, pool);
-    status = allocate();
-  }
-  if (!status.ok()) context.fail(status, text("allocating ", size, " bytes on ", context.device.label()));
 }
 
 struct BufferAccess {

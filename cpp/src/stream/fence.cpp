@@ -1,13 +1,16 @@
 #include "stream/fence.hpp"
 
 #include "context/wait.hpp"
+#include "stream/relay.hpp"
 
 namespace oro {
 
 Handle record_new_event(ContextImpl& entered, Handle stream) {
   Handle event = nullptr;
   entered.check(entered.driver.create_event({}, event));
-  const Status recorded = entered.driver.record_event(event, stream);
+  Status recorded = entered.driver.record_event(event, stream);
+  if (recorded.ok() && stream && entered.backend.traits.events_follow_their_stream)
+    recorded = entered.attached<Relays>().take_over(entered, event, stream);
   if (!recorded.ok()) static_cast<void>(entered.driver.destroy_event(event));
   entered.check(recorded);
   return event;

@@ -1,6 +1,7 @@
 // An event of the core's own.
 #pragma once
 
+#include <algorithm>
 #include "context/launch_log.hpp"
 #include "context/scope.hpp"
 
@@ -24,6 +25,12 @@ class Fence final : public Object {
   const LaunchLog::Point recorded_at_;
   Handle event_ = nullptr;
 };
+
+/// A null fence stands for no work.
+template <class Fences>
+bool are_done(const Fences& fences) {
+  return std::all_of(fences.begin(), fences.end(), [](const auto& fence) { return !fence || fence->done(); });
+}
 
 /// A new event at the end of `stream`, which the caller must destroy.
 Handle record_new_event(ContextImpl& entered, Handle stream);

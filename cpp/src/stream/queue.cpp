@@ -26,12 +26,12 @@ Lease lease_or_working(ContextImpl* context) {
 Queue foreign_queue(const ForeignStream& stream, ContextImpl* fallback) {
   BackendImpl& backend = fallback ? fallback->backend : working_backend();
   if (stream.handle > per_thread_stream) {
-    Ref<Object> loan;
-    auto timeline = Timeline::for_foreign_stream(backend, stream, loan);
+    Ref<Object> borrow;
+    auto timeline = Timeline::for_foreign_stream(backend, stream, borrow);
     Lease lease = timeline->context.lock();
     if (!lease) throw ContextLostError("the stream's context was destroyed or reset");
     Queue queue(std::move(lease), std::move(timeline), as_pointer(stream.handle), true);
-    queue.loan = std::move(loan);
+    queue.borrow = std::move(borrow);
     return queue;
   }
   const bool names_device = stream.ordinal >= 0 && !(fallback && fallback->device.ordinal == stream.ordinal);
@@ -64,7 +64,7 @@ Queue::Queue(Lease lease, Ref<Timeline> timeline, Handle stream, bool chosen)
 // Not member by member, which would let go of a timeline before its pass.
 Queue& Queue::operator=(Queue other) noexcept {
   auto members = [](Queue& q) {
-    return std::tie(q.loan, q.context, q.timeline, q.pass, q.stream, q.chosen, q.held);
+    return std::tie(q.borrow, q.context, q.timeline, q.pass, q.stream, q.chosen, q.held);
   };
   auto own = members(*this), theirs = members(other);
   own.swap(theirs);

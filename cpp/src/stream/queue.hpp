@@ -22,7 +22,7 @@ struct Queue {
   bool is_being_captured() const { return stream && timeline->is_being_captured(); }
   void wait_on_host() const;
 
-  Ref<Object> loan;  ///< First, so that it ends after the queue has let go of the timeline.
+  Ref<Object> borrow;  ///< First, so that it ends after the queue has let go of the timeline.
   Lease context;
   Ref<Timeline> timeline;
   CaptureGate::Pass pass;

@@ -18,7 +18,8 @@ TimelineTable& table_of(const BackendImpl& backend) {
   return tables[backend.index];
 }
 
-void enlist(Timeline& timeline) {
+void enlist(ContextImpl& context, Timeline& timeline) {
+  context.attached<ContextStreams>();  // Which is what a drain asks.
   TimelineTable& table = table_of(timeline.context.backend);
   const std::lock_guard lock(table.mutex);
   table.by_handle[timeline.stream] = &timeline;
@@ -56,7 +57,7 @@ Ref<Timeline> Timeline::for_default_stream(ContextImpl& context) {
 Ref<Timeline> Timeline::for_own_stream(ContextImpl& context, Handle stream, Stream& object) {
   Ref<Timeline> timeline = new Timeline(WeakContext(context), stream, true);
   timeline->own_stream_ = &object;
-  enlist(*timeline);
+  enlist(context, *timeline);
   return timeline;
 }
 
@@ -102,8 +103,9 @@ Ref<Timeline> Timeline::for_foreign_stream(BackendImpl& backend, const ForeignSt
         text("stream ", stream, " is not a stream of the ", backend.name, " back end"));
   }
   if (!timeline || !timeline->can_reattach()) {
-    timeline = new Timeline(WeakContext(*context_of(backend, stream)), stream, false);
-    enlist(*timeline);
+    const auto context = context_of(backend, stream);
+    timeline = new Timeline(WeakContext(*context), stream, false);
+    enlist(*context, *timeline);
   }
   const std::lock_guard lock(timeline->mutex_);
   timeline->detached_ = false;

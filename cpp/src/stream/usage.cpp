@@ -39,9 +39,9 @@ void Usage::wait_for_other_backends(const Queue& queue) {
 }
 
 void Usage::use_chosen(const Queue& queue, std::vector<Ref<Timeline>>& dropped) {
-  if (anchor_ != queue.timeline) {
+  if (ready_on_ != queue.timeline) {
     Other& other = entry_for(queue.timeline, dropped);
-    if (!other.ordered && anchor_) order_after(queue, *anchor_);
+    if (!other.ordered && ready_on_) order_after(queue, *ready_on_);
     other.ordered = other.ahead = true;
     sole_ = nullptr;
   }
@@ -49,14 +49,14 @@ void Usage::use_chosen(const Queue& queue, std::vector<Ref<Timeline>>& dropped) 
 }
 
 void Usage::use_after_all(const Queue& queue, std::vector<Ref<Timeline>>& dropped) {
-  if (anchor_) order_after(queue, *anchor_);
+  if (ready_on_) order_after(queue, *ready_on_);
   for (const Other& other : others_) {
     if (other.ahead) order_after(queue, *other.timeline);
   }
   sole_ = recent_ = nullptr;
-  if (anchor_ && anchor_ != queue.timeline) entry_for(anchor_, dropped);
+  if (ready_on_ && ready_on_ != queue.timeline) entry_for(ready_on_, dropped);
   for (Other& other : others_) other.ahead = other.ordered = false;
-  dropped.push_back(std::exchange(anchor_, queue.timeline));
+  dropped.push_back(std::exchange(ready_on_, queue.timeline));
   sole_.store(queue.timeline, std::memory_order_release);
 }
 
@@ -79,20 +79,20 @@ Usage::Other& Usage::entry_for(Timeline* timeline, std::vector<Ref<Timeline>>& d
 void Usage::inherit(const Ref<Timeline>& timeline) {
   std::vector<Ref<Timeline>> dropped;
   const std::lock_guard lock(mutex_);
-  if (timeline == anchor_) return;
+  if (timeline == ready_on_) return;
   entry_for(timeline, dropped).ahead = true;
   sole_ = nullptr;
 }
 
 bool Usage::is_idle() {
   const std::lock_guard lock(mutex_);
-  return !anchor_ && others_.empty();
+  return !ready_on_ && others_.empty();
 }
 
 std::vector<Usage::Pending> Usage::pending() {
   std::vector<Pending> found;
   const std::lock_guard lock(mutex_);
-  if (anchor_) found.push_back({anchor_, true});
+  if (ready_on_) found.push_back({ready_on_, true});
   for (const Other& other : others_) {
     if (other.ahead) found.push_back({other.timeline, false});
   }
@@ -107,9 +107,9 @@ void Usage::wait_on_host() {
 std::vector<Ref<Timeline>> Usage::timelines() {
   std::vector<Ref<Timeline>> all;
   const std::lock_guard lock(mutex_);
-  if (anchor_) all.push_back(anchor_);
+  if (ready_on_) all.push_back(ready_on_);
   for (const Other& other : others_) {
-    if (other.timeline != anchor_) all.push_back(other.timeline);
+    if (other.timeline != ready_on_) all.push_back(other.timeline);
   }
   return all;
 }

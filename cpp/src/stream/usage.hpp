@@ -9,14 +9,15 @@
 #include <vector>
 
 #include "base/mutex.hpp"
+#include "context/wait.hpp"
 #include "stream/queue.hpp"
 
 namespace oro {
 
 class Usage {
  public:
-  /// The memory is ready on `anchor`; null if it is ready everywhere.
-  explicit Usage(Ref<Timeline> anchor = {}) : sole_(anchor), anchor_(std::move(anchor)) {}
+  /// The memory is ready on `ready_on`; null if it is ready everywhere.
+  explicit Usage(Ref<Timeline> ready_on = {}) : sole_(ready_on), ready_on_(std::move(ready_on)) {}
 
   /// Call before queueing work on `queue`, with its context current. `owner` is what holds this Usage.
   void use(const Queue& queue, Object& owner) {
@@ -44,15 +45,15 @@ class Usage {
   /// thread had announced may have been queued only after the join.
   std::vector<Ref<Timeline>> timelines();
   /// For the last holder: the one stream that has ever held work; null if there are none or several.
-  Timeline* only_timeline() const { return others_.empty() ? anchor_.get() : nullptr; }
+  Timeline* only_timeline() const { return others_.empty() ? ready_on_.get() : nullptr; }
   /// For the last holder: a free must wait until this is false.
   bool is_being_captured();
 
  private:
   struct Other {
     Ref<Timeline> timeline;
-    bool ahead;    ///< It holds work that the anchor has not waited for.
-    bool ordered;  ///< It has waited for the anchor since the anchor last changed.
+    bool ahead;    ///< It holds work that `ready_on_` has not waited for.
+    bool ordered;  ///< It has waited for `ready_on_` since that last changed.
   };
 
   void use_slowly(const Queue& queue, Object& owner);
@@ -66,7 +67,7 @@ class Usage {
   std::atomic<Timeline*> recent_{nullptr};  ///< Work that names this one needs no wait.
 
   base::Mutex<base::Rank::usage> mutex_;
-  Ref<Timeline> anchor_;  ///< Where the allocation, or the last operation that named no stream, was queued.
+  Ref<Timeline> ready_on_;  ///< Where the allocation, or the last operation that named no stream, was queued.
   std::vector<Other> others_;
 };
 
@@ -84,7 +85,7 @@ bool release_when_idle(ContextImpl& context, Usage& usage, const char* what, Fre
     try {
       for (const auto& timeline : usage.timelines()) timeline->wait_on_host();
     } catch (const DriverError&) {
-      context.check(context.driver.drain_context());
+      drain_context(context);
     }
     free();
   });

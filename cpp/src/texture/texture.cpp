@@ -1,6 +1,8 @@
 #include "texture/texture.hpp"
 
 #include "copy/transfer.hpp"
+#include "memory/alloc/pool.hpp"
+#include "memory/alloc/scratch.hpp"
 
 namespace oro {
 namespace {

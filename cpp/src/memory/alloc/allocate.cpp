@@ -1,6 +1,6 @@
 // New buffers of every kind.
-#include "copy/flat_transfer.hpp"
-#include "memory/allocation.hpp"
+#include "memory/alloc/resource.hpp"
+#include "memory/alloc/scratch.hpp"
 
 namespace oro {
 namespace {
@@ -40,69 +40,31 @@ Queue allocation_queue(const AllocationOptions& options) {
   return queue;
 }
 
-/// Drivers round sizes up, and are not all careful of overflow. No machine has so much memory.
-void require_addressable(ContextImpl& context, std::size_t count, std::size_t bytes_each) {
-  constexpr std::size_t most_bytes = std::size_t{1} << 56;
-  if (count <= most_bytes / bytes_each) return;
-  context.fail({code::out_of_memory, "the allocation"}, text("allocating more than ", most_bytes, " bytes"));
-}
-
-Ref<Allocation> owning_plain(const Lease& context, MemoryKind kind, Address address, std::size_t size) {
-  auto memory = make_allocation(context, kind, {address, address + size}, "device memory",
-                                [address](Driver& driver) { return driver.free(address); });
-  memory->shareable = kind == MemoryKind::device;
-  return memory;
-}
-
-Ref<Allocation> allocate_pitched(const Lease& context, Layout& layout, std::size_t size) {
+Ref<Allocation> allocate_pitched(const Queue& queue, Layout& layout, std::size_t size) {
   const std::size_t last = layout.shape.size() - 1;
-  const std::size_t width = layout.shape[last] * layout.dtype.size;
-  constexpr std::size_t most_padding = 1024;
-  require_addressable(*context, size / width, width + most_padding);
-  std::size_t pitch = 0;
-  allocate_or_reclaim(*context, nullptr, size, [&] {
-    return context->driver.allocate_pitched(width, size / width, layout.address, pitch);
-  });
+  PitchedResource resource(layout.shape[last] * layout.dtype.size);
+  auto memory = resource.allocate(queue, size);
   layout.strides = layout.shape;
   layout.strides[last] = layout.dtype.size;
-  auto stride = static_cast<std::int64_t>(pitch);
+  auto stride = static_cast<std::int64_t>(resource.pitch);
   for (std::size_t axis = last; axis-- > 0;) {
     layout.strides[axis] = stride;
     stride *= layout.shape[axis];
   }
-  return owning_plain(context, MemoryKind::device, layout.address, pitch * (size / width));
-}
-
-Ref<Allocation> allocate_device(const Queue& queue, const AllocationOptions& options, Layout& layout,
-                                std::size_t size) {
-  ContextImpl& context = *queue.context;
-  if (options.pitched && layout.shape.size() > 1) return allocate_pitched(queue.context, layout, size);
-  if (options.pooled && context.device.supports(Feature::memory_pools)) {
-    // On a stream that is being captured, the memory would exist only while the graph runs.
-    if (queue.is_being_captured())
-      return allocate_pooled(Queue(queue.context), options.pool, size, layout.address);
-    return allocate_pooled(queue, options.pool, size, layout.address);
-  }
-  allocate_or_reclaim(context, nullptr, size, [&] { return context.driver.allocate(size, layout.address); });
-  return owning_plain(queue.context, MemoryKind::device, layout.address, size);
-}
-
-Ref<Allocation> allocate_pinned(const Lease& context, const AllocationOptions& options, Address& address,
-                                std::size_t size) {
-  const Status status =
-      context->driver.allocate_pinned(size, {options.portable, options.write_combined}, address);
-  if (!status.ok()) context->fail(status, text("allocating ", size, " bytes of pinned memory"));
-  auto memory = make_allocation(context, MemoryKind::pinned, {address, address + size}, "pinned memory",
-                                [address](Driver& driver) { return driver.free_pinned(address); });
-  set_up_pinned(*memory, address);
   return memory;
 }
 
-Ref<Allocation> allocate_managed(const Lease& context, Attach attach, Address& address, std::size_t size) {
-  context->device.require(Feature::managed_memory);
-  allocate_or_reclaim(*context, nullptr, size,
-                      [&] { return context->driver.allocate_managed(size, attach, address); });
-  return owning_plain(context, MemoryKind::managed, address, size);
+/// From the resource that the options choose. Fills in the layout's strides if they are padded.
+Ref<Allocation> allocate(const Queue& queue, const AllocationOptions& options, Layout& layout,
+                         std::size_t size) {
+  if (size == 0) return new Allocation(queue.context, options.kind);
+  if (options.kind == MemoryKind::pinned)
+    return PinnedResource({options.portable, options.write_combined}).allocate(queue, size);
+  if (options.kind == MemoryKind::managed) return ManagedResource(options.attach).allocate(queue, size);
+  if (options.pitched && layout.shape.size() > 1) return allocate_pitched(queue, layout, size);
+  if (options.pooled && queue.context->device.supports(Feature::memory_pools))
+    return PoolResource(options.pool).allocate(queue, size);
+  return PlainResource().allocate(queue, size);
 }
 
 /// Makes other streams wait for a new buffer's first contents, as they do for pool memory by itself.
@@ -117,7 +79,7 @@ void make_ready_on(const StreamRef& stream, const Buffer& buffer) {
 
 /// The usual allocation, which need not enter the context that it has just found to be current. Null for
 /// any other.
-Ref<Allocation> try_current_pool(const AllocationOptions& options, std::size_t size, Address& address) {
+Ref<Allocation> try_current_pool(const AllocationOptions& options, std::size_t size) {
   const bool is_usual = options.kind == MemoryKind::device && options.pooled && !options.pitched &&
                         !options.context && !options.stream && !options.pool;
   if (!is_usual || size == 0) return {};
@@ -128,31 +90,24 @@ Ref<Allocation> try_current_pool(const AllocationOptions& options, std::size_t s
   const Queue queue(Lease::open(*current));
   retry_postponed(Sweep::until_one_is_busy);
   const Relaxed relaxed(*queue.context);
-  return allocate_pooled(queue, nullptr, size, address);
+  return PoolResource(nullptr).allocate(queue, size);
 }
 
 }  // namespace
 
-void set_up_pinned(Allocation& memory, Address host) {
-  Address device = 0;
-  memory.context->check(memory.context->driver.mapped_address(host, device));
-  memory.device_offset = static_cast<std::ptrdiff_t>(device - host);
-  install_doorbell(*memory.context);
-}
-
 Buffer device_scratch(const Queue& queue, Layout layout) {
   const Scope scope(*queue.context);
   Layout block{0, layout.dtype, layout.shape, {}};
-  auto memory = allocate_device(queue, {}, block, count_bytes(block.shape, block.dtype));
-  layout.address += block.address;
+  auto memory = allocate(queue, {}, block, count_bytes(block.shape, block.dtype));
+  layout.address += memory->extent.begin;
   return BufferAccess::make(std::move(memory), std::move(layout));
 }
 
 [[gnu::hot]] Buffer empty(Dims shape, DType dtype, const AllocationOptions& options) {
   check_options(options);
   const std::size_t size = count_bytes(shape, dtype);
-  Address address = 0;
-  if (auto memory = try_current_pool(options, size, address)) {
+  if (auto memory = try_current_pool(options, size)) {
+    const Address address = memory->extent.begin;
     return BufferAccess::make_dense(std::move(memory), address, shape, dtype, size);
   }
   Layout layout{0, dtype, std::move(shape), {}};
@@ -160,16 +115,8 @@ Buffer device_scratch(const Queue& queue, Layout layout) {
   require_addressable(*queue.context, size, 1);
   retry_postponed(Sweep::until_one_is_busy);
   const Scope scope(*queue.context);
-  Ref<Allocation> memory;
-  if (size == 0) {
-    memory = new Allocation(queue.context, options.kind);
-  } else if (options.kind == MemoryKind::device) {
-    memory = allocate_device(queue, options, layout, size);
-  } else if (options.kind == MemoryKind::pinned) {
-    memory = allocate_pinned(queue.context, options, layout.address, size);
-  } else {
-    memory = allocate_managed(queue.context, options.attach, layout.address, size);
-  }
+  auto memory = allocate(queue, options, layout, size);
+  layout.address = memory->extent.begin;
   return BufferAccess::make(std::move(memory), std::move(layout));
 }
 

@@ -1,8 +1,11 @@
 // Stream-ordered memory: pools, and allocations that are freed without a wait.
+#include "memory/alloc/pool.hpp"
+
 #include <algorithm>
 
 #include "base/undo.hpp"
-#include "memory/allocation.hpp"
+#include "context/wait.hpp"
+#include "memory/alloc/resource.hpp"
 
 namespace oro {
 namespace {
@@ -23,11 +26,48 @@ Handle create_pool(ContextImpl& context, std::uint64_t release_threshold) {
   return pool;
 }
 
+/// Not the device's default pool: its release threshold belongs to the whole process.
+class OwnPool final : public Attachment {
+ public:
+  explicit OwnPool(ContextImpl& /*context*/) {}
+
+  /// These two are made at first use, in a Scope of the context.
+  Handle handle(ContextImpl& entered) {
+    if (Handle known = if_made()) return known;
+    const std::lock_guard lock(mutex_);
+    if (!pool_) pool_ = create_pool(entered, MemoryPool::default_release_threshold);
+    return pool_;
+  }
+  Handle freeing_stream(ContextImpl& entered) {
+    const std::lock_guard lock(mutex_);
+    if (!stream_) entered.check(entered.driver.create_stream(0, stream_));
+    return stream_;
+  }
+  Handle if_made() const { return pool_.load(std::memory_order_acquire); }
+
+ private:
+  void drain(ContextImpl& entered) override {
+    std::unique_lock lock(mutex_);
+    Handle stream = stream_;
+    lock.unlock();
+    if (stream) wait_for_stream(entered, stream);
+  }
+  void release(ContextImpl& entered) override {
+    if (stream_) entered.check(entered.driver.destroy_stream(stream_));
+    if (pool_) entered.check(entered.driver.destroy_pool(pool_));
+  }
+
+  base::Mutex<base::Rank::context_pool> mutex_;
+  std::atomic<Handle> pool_{nullptr};
+  Handle stream_ = nullptr;
+};
+
+Handle freeing_stream(ContextImpl& entered) { return entered.attached<OwnPool>().freeing_stream(entered); }
+
 /// A pool gives memory back only once the host has waited for the streams that it was freed on.
 void wait_for_frees(ContextImpl& context) {
-  context.check(context.driver.synchronize_stream(context.freeing_stream()));
-  if (!Timeline::of_default_stream(context).is_being_captured())
-    context.check(context.driver.synchronize_stream(nullptr));
+  wait_for_stream(context, freeing_stream(context));
+  if (!Timeline::of_default_stream(context).is_being_captured()) wait_for_stream(context, nullptr);
 }
 
 std::uint64_t read_attribute(ContextImpl& context, Handle pool, PoolAttribute attribute) {
@@ -82,14 +122,17 @@ struct SeparatePool final : PoolImpl {
       if (!last_frees[1]) {
         // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): release_in catches it.
         last_frees = {Timeline::of_default_stream(*context).mark(),
-                      new Fence(*context, context->freeing_stream())};
+                      new Fence(*context, freeing_stream(*context))};
       }
       busy = !are_done(last_frees);
       if (busy) return;
       for (const auto& fence : last_frees) {
         if (fence) fence->wait_on_host();
       }
-      context->check(context->driver.destroy_pool(handle));
+      // HIP 7 refuses while any library captures in the global mode.
+      const Status status = context->driver.destroy_pool(handle);
+      busy = status.code == code::capture_unsupported;
+      if (!busy) context->check(status);
     });
     return !busy;
   }
@@ -104,22 +147,21 @@ const PoolImpl& impl(const MemoryPool& pool) { return static_cast<const PoolImpl
 struct PooledAllocation final : Allocation {
   PooledAllocation(const Queue& queue, MemoryPool* pool, Address address, std::size_t size)
       : Allocation(queue.context, MemoryKind::device, {address, address + size}, queue.timeline),
-        size(static_cast<float>(size)),
-        pool(pool),
-        address(address) {}
+        pool(pool) {}
 
   bool dispose() noexcept override {
     bool freed = true;
+    if (escaped && !try_release_in(*context, "device memory", [&] { prepare_for_free(); })) return false;
     release_in(*context, "device memory", [&] {
       prepare_for_free();
       freed = is_on_default_stream_alone() ? free_on_default_stream() : free_after_all_streams();
-      thread_local float freed_unchecked = 0;
-      constexpr float worth_a_check = 64.0F * 1024 * 1024;
+      thread_local std::size_t freed_unchecked = 0;
+      constexpr std::size_t worth_a_check = 64 << 20;
       if (!freed) return;
-      freed_unchecked += size;
+      freed_unchecked += extent.size();
       if (freed_unchecked < worth_a_check) return;
       freed_unchecked = 0;
-      limit_idle_memory(*context, pool ? impl(*pool).handle : context->own_pool());
+      limit_idle_memory(*context, pool ? impl(*pool).handle : own_pool(*context));
     });
     return freed;
   }
@@ -133,7 +175,7 @@ struct PooledAllocation final : Allocation {
 
   bool free_on_default_stream() {
     const bool captured = context->is_capturing(nullptr);
-    if (!captured) context->check(context->driver.free_to_pool(address, nullptr));
+    if (!captured) context->check(context->driver.free_to_pool(extent.begin, nullptr));
     return !captured;
   }
 
@@ -141,11 +183,11 @@ struct PooledAllocation final : Allocation {
   bool free_after_all_streams() {
     if (usage.is_being_captured()) return false;
     if (context->backend.traits.pool_reuses_early && !usage.only_timeline() && is_busy()) return false;
-    Handle stream = context->freeing_stream();
+    Handle stream = freeing_stream(*context);
     for (const auto& timeline : usage.timelines()) {
       if (const auto fence = timeline->mark()) fence->hold_back(*context, stream);
     }
-    context->check(context->driver.free_to_pool(address, stream));
+    context->check(context->driver.free_to_pool(extent.begin, stream));
     return true;
   }
 
@@ -161,32 +203,28 @@ struct PooledAllocation final : Allocation {
 
   // Laid out with care: there is one of these for every live buffer.
   Counted<HandleKind::buffer> counted;
-  const float size;
   const Ref<MemoryPool> pool;
-  const Address address;
   std::unique_ptr<std::vector<Ref<Fence>>> last_work;
 };
 
 }  // namespace
 
-// Not the device's default pool: its release threshold belongs to the whole process.
-Handle ContextImpl::own_pool() {
-  if (Handle known = pool.load(std::memory_order_acquire)) return known;
-  const std::lock_guard lock(mutex);
-  if (!pool) pool = create_pool(*this, MemoryPool::default_release_threshold);
-  return pool;
-}
+Handle own_pool(ContextImpl& entered) { return entered.attached<OwnPool>().handle(entered); }
 
-Handle ContextImpl::freeing_stream() {
-  const std::lock_guard lock(mutex);
-  if (!stream_for_frees) check(driver.create_stream(0, stream_for_frees));
-  return stream_for_frees;
-}
-
-Ref<Allocation> allocate_pooled(const Queue& queue, MemoryPool* pool, std::size_t size, Address& address) {
+Ref<Allocation> PoolResource::allocate(const Queue& queue, std::size_t size) {
+  // On a stream that is being captured, the memory would exist only while the graph runs.
+  if (queue.is_being_captured()) return allocate(Queue(queue.context), size);
   ContextImpl& context = *queue.context;
   if (pool) impl(*pool).require_open();
-  Handle source = pool ? impl(*pool).handle : context.own_pool();
+  Handle source = nullptr;
+  try {
+    source = pool ? impl(*pool).handle : own_pool(context);
+  } catch (const DriverError& error) {
+    // HIP 7 makes no pool while any library captures in the global mode.
+    if (error.code != code::capture_unsupported) throw;
+    return PlainResource().allocate(queue, size);
+  }
+  Address address = 0;
   allocate_or_reclaim(context, pool, size,
                       [&] { return context.driver.allocate_from_pool(source, size, queue.stream, address); });
   return new PooledAllocation(queue, pool, address, size);
@@ -194,17 +232,17 @@ Ref<Allocation> allocate_pooled(const Queue& queue, MemoryPool* pool, std::size_
 
 void reclaim_memory(ContextImpl& context, MemoryPool* pool) {
   const Blocking blocking;
-  context.check(context.driver.drain_context());
+  drain_context(context);
   retry_postponed(Sweep::all);
   wait_for_frees(context);
-  if (Handle own = context.pool) context.check(context.driver.trim_pool(own, 0));
+  if (Handle own = context.attached<OwnPool>().if_made()) context.check(context.driver.trim_pool(own, 0));
   if (pool) context.check(context.driver.trim_pool(impl(*pool).handle, 0));
 }
 
 Ref<MemoryPool> Context::memory_pool() {
   const Lease lease = Lease::open(*this);
   const Scope scope(*lease);
-  return new PoolImpl(lease, lease->own_pool());
+  return new PoolImpl(lease, own_pool(*lease));
 }
 
 Ref<MemoryPool> MemoryPool::create(Context* context, std::uint64_t release_threshold) {
@@ -232,9 +270,9 @@ PoolUsage MemoryPool::usage() {
 
 void MemoryPool::trim(std::size_t keep) {
   PoolImpl& self = impl(*this);
-  self.call([](Driver& driver) { return driver.drain_context(); });
-  retry_postponed(Sweep::all);
   self.call([&](Driver& driver) {
+    drain_context(*self.context);
+    retry_postponed(Sweep::all);
     wait_for_frees(*self.context);
     return driver.trim_pool(self.handle, keep);
   });

@@ -8,7 +8,8 @@
 #include "base/threads.hpp"
 #include "base/undo.hpp"
 #include "context/wait.hpp"
-#include "memory/allocation.hpp"
+#include "memory/alloc/pool.hpp"
+#include "memory/alloc/resource.hpp"
 
 namespace oro {
 namespace {
@@ -24,6 +25,7 @@ struct Reservation final : Allocation {
       : Allocation(lease, MemoryKind::device, {address, address + size}), granularity(granularity) {
     access[lease->device.ordinal] = Access::read_write;
     set(may_be_denied);
+    is_virtual = true;
   }
 
   bool dispose() noexcept override {
@@ -106,7 +108,7 @@ struct Reservation final : Allocation {
 
   base::Mutex<base::Rank::virtual_memory> mutex;
   std::vector<std::size_t> pieces;
-  std::map<int, Access> access;  ///< By ordinal.
+  std::map<int, Access> access;   ///< By ordinal.
   std::multiset<Access> denials;  ///< What the calls of `set_access` that are under way want.
   std::shared_ptr<Claims> claims = std::make_shared<Claims>();  ///< Held by work that is about to be queued.
   Counted<HandleKind::virtual_memory> counted;
@@ -130,17 +132,23 @@ Reservation& open_range_of(const VirtualMemory& memory) {
 
 }  // namespace
 
+Ref<Allocation> VirtualResource::allocate(const Queue& queue, std::size_t size) {
+  ContextImpl& context = *queue.context;
+  context.device.require(Feature::virtual_memory);
+  std::size_t granularity = 0;
+  context.check(context.driver.virtual_granularity(context.device.ordinal, granularity));
+  const std::size_t rounded = round_up(size, granularity);
+  Address address = 0;
+  context.check(context.driver.reserve_addresses(rounded, address), "reserving addresses");
+  return new Reservation(queue.context, address, rounded, granularity);
+}
+
 Ref<VirtualMemory> VirtualMemory::reserve(std::size_t nbytes, Context* context) {
   if (nbytes == 0) throw std::invalid_argument("cannot reserve 0 bytes");
-  const Lease lease = working_context(context);
-  lease->device.require(Feature::virtual_memory);
-  const Scope scope(*lease);
-  std::size_t granularity = 0;
-  lease->check(lease->driver.virtual_granularity(lease->device.ordinal, granularity));
-  const std::size_t size = round_up(nbytes, granularity);
-  Address address = 0;
-  lease->check(lease->driver.reserve_addresses(size, address), "reserving addresses");
-  return new VirtualMemoryImpl(new Reservation(lease, address, size, granularity));
+  const Queue queue(working_context(context));
+  const Scope scope(*queue.context);
+  const auto range = VirtualResource().allocate(queue, nbytes);
+  return new VirtualMemoryImpl(static_cast<Reservation*>(range.get()));
 }
 
 Context& VirtualMemory::context() const { return *range_of(*this).context; }

@@ -1,4 +1,5 @@
 #include "memory/foreign/foreign.hpp"
+#include "context/wait.hpp"
 
 namespace oro {
 namespace {
@@ -17,7 +18,7 @@ class ForeignAllocation final : public Allocation {
 
  private:
   void settle_on(const Queue& queue) {
-    home_keeper_ = queue.timeline->is_ours ? Ref<Object>(queue.timeline->own_stream().get()) : queue.loan;
+    home_keeper_ = queue.timeline->is_ours ? Ref<Object>(queue.timeline->own_stream().get()) : queue.borrow;
     if (home_keeper_ || !queue.timeline->is_ours) home = queue.timeline;
   }
 
@@ -47,8 +48,9 @@ class ForeignAllocation final : public Allocation {
 
   void drain_quietly() noexcept {
     try {
+      const base::CallerScope nobody(base::Caller::absent);
       const Scope scope(*context);
-      static_cast<void>(context->driver.drain_context());
+      drain_context(*context);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): then nothing runs there any more.
     }
   }

@@ -1,8 +1,6 @@
 // Views of other libraries' memory.
 #pragma once
 
-#include <vector>
-
 #include "memory/allocation.hpp"
 
 namespace oro {
@@ -19,11 +17,5 @@ struct ForeignPlace {
 
 /// `owner` is kept until our work on the memory has run.
 Buffer foreign_view(ForeignPlace place, Layout layout, bool read_only, Owner owner);
-
-// For launch/, until it calls aliases::use_borrowed.
-inline const std::atomic<std::size_t>& held_foreign_count = aliases::detail::segment_count;
-inline std::vector<Ref<Timeline>> timelines_holding(Extent extent) {
-  return aliases::timelines(extent, aliases::Work::pending);
-}
 
 }  // namespace oro

@@ -30,7 +30,7 @@ void lend(const Buffer& buffer, std::optional<std::uintptr_t> consumer) {
   Queue queue = Queue::of(ForeignStream{*consumer, no_ordinal, {}}, &context);
   const Entered entered(*queue.context);
   // A stream that we know only by its handle cannot be followed: its library may destroy it at any time.
-  if (!queue.loan) {
+  if (!queue.borrow) {
     queue.chosen = false;
     return memory.use(queue, buffer.is_read_only() ? Access::read : Access::read_write);
   }

@@ -1,10 +1,6 @@
 // Pinning the caller's own memory.
-#include "memory/foreign/registration.hpp"
-
-#include <map>
-
-#include "base/mutex.hpp"
-#include "memory/allocation.hpp"
+#include "memory/alloc/resource.hpp"
+#include "memory/registered_ranges.hpp"
 
 namespace oro {
 namespace {
@@ -13,38 +9,12 @@ namespace {
   throw std::invalid_argument("the memory, or part of it, is already registered or pinned");
 }
 
-/// Not every driver refuses a registration that overlaps another, so we keep them by their ends.
-struct Registered {
-  using ByEnd = std::map<Address, Allocation*>;
-  base::Mutex<base::Rank::registrations> mutex;
-  std::array<ByEnd, backends::catalog.size()> by_backend;
-};
-
-Registered& registered() {
-  static auto& all = *new Registered;
-  return all;
-}
-
 class Registration final : public Allocation {
  public:
   Registration(const Lease& context, Extent extent, Allocation& host)
       : Allocation(context, MemoryKind::pinned, extent), host_(&host) {}
 
-  ~Registration() override {
-    const std::lock_guard lock(registered().mutex);
-    const auto entry = siblings().find(extent.end);
-    if (entry != siblings().end() && entry->second == this) siblings().erase(entry);
-  }
-
-  void claim_range() {
-    const std::lock_guard lock(registered().mutex);
-    auto next = siblings().upper_bound(extent.begin);
-    while (next != siblings().end() && next->second->extent.overlaps(extent)) {
-      if (!next->second->context->lost) refuse_twice();
-      next = siblings().erase(next);
-    }
-    siblings().emplace_hint(next, extent.end, this);
-  }
+  ~Registration() override { registered_ranges::erase(*this); }
 
   /// In a Scope of the context.
   void pin(backends::RegisterFlags flags) {
@@ -55,8 +25,6 @@ class Registration final : public Allocation {
   }
 
  private:
-  Registered::ByEnd& siblings() const { return registered().by_backend[context->backend.index]; }
-
   bool dispose() noexcept override {
     return !is_pinned_ || free_when_idle("a registration of host memory", [&] {
       context->check(context->driver.unregister_host(extent.begin));
@@ -76,18 +44,6 @@ void require_unknown(ContextImpl& context, Extent extent) {
 }
 
 }  // namespace
-
-std::vector<Ref<Object>> registrations_over(Extent extent) {
-  std::vector<Ref<Object>> found;
-  const std::lock_guard lock(registered().mutex);
-  for (const auto& by_end : registered().by_backend) {
-    auto next = by_end.upper_bound(extent.begin);
-    for (; next != by_end.end() && next->second->extent.overlaps(extent); ++next) {
-      if (auto registration = ObjectAccess::try_retain(next->second)) found.emplace_back(std::move(registration));
-    }
-  }
-  return found;
-}
 
 Buffer register_host(const Buffer& host, const RegisterOptions& options) {
   if (host.kind() != MemoryKind::unregistered) {
@@ -110,10 +66,10 @@ Buffer register_host(const Buffer& host, const RegisterOptions& options) {
   const Scope scope(*context);
   retry_postponed(Sweep::all);
   Ref<Registration> memory = new Registration(context, extent, memory_of(host));
-  memory->claim_range();
+  if (!registered_ranges::insert(*memory)) refuse_twice();
   require_unknown(*context, extent);
   memory->pin({options.portable, options.read_only, options.io_memory});
-  set_up_pinned(*memory, extent.begin);
+  set_up_pinned(*memory);
   return BufferAccess::make(std::move(memory), layout_of(host), options.read_only);
 }
 

@@ -1,4 +1,4 @@
-#include "memory/foreign/aliases.hpp"
+#include "memory/aliases.hpp"
 
 #include <algorithm>
 #include <map>

@@ -5,22 +5,11 @@
 // costs the same however many there are.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <vector>
 
 #include "stream/usage.hpp"
 #include "types/layout.hpp"
-
-namespace oro {
-
-/// A null fence stands for no work.
-template <class Fences>
-bool are_done(const Fences& fences) {
-  return std::all_of(fences.begin(), fences.end(), [](const auto& fence) { return !fence || fence->done(); });
-}
-
-}  // namespace oro
 
 namespace oro::aliases {
 
