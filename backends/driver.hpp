@@ -274,6 +274,8 @@ class Driver {
   virtual Status set_access(Address address, std::size_t size, int ordinal, Access access) = 0;
 
   // Sharing with another process.
+  /// Bytes that name the device alike in every process, and tell the partitions of one card apart.
+  virtual Status device_identity(int ordinal, std::string& out) = 0;
   virtual Status export_memory(Address base, IpcHandle& out) = 0;
   virtual Status import_memory(const IpcHandle& handle, Address& out) = 0;
   virtual Status close_imported_memory(Address base) = 0;

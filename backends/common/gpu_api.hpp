@@ -59,6 +59,8 @@
   X(map, virtual_memory, int(Address, size_t, size_t, uint64_t, uint64_t))                               \
   X(unmap, virtual_memory, int(Address, size_t))                                                         \
   X(set_access, virtual_memory, int(Address, size_t, const AccessDescriptor*, size_t))                   \
+  X(device_bus_address, ipc, int(char*, int, int))                                                       \
+  X(device_uuid, ipc, int(Uuid*, int))                                                                   \
   X(export_memory, ipc, int(IpcHandle*, Address))                                                        \
   X(import_memory, ipc, int(Address*, IpcHandle, unsigned))                                              \
   X(close_imported_memory, ipc, int(Address))                                                            \
@@ -106,6 +108,8 @@
 // clang-format on
 
 namespace oro::backends::gpu {
+
+using Uuid = std::array<char, 16>;
 
 struct Api {
   OROCHI_SHARED_FUNCTIONS(OROCHI_DECLARE_ENTRY)

@@ -60,6 +60,16 @@ Status MemoryCalls::register_host(Address address, std::size_t size, RegisterFla
                                 (flags.io_memory ? register_io_memory : 0));
 }
 
+// MIG instances differ in UUID alone, and AMD's partitions sometimes in PCI function alone.
+Status MemoryCalls::device_identity(int ordinal, std::string& out) {
+  std::array<char, 32> address{};
+  Uuid uuid{};
+  Status status = api_.device_bus_address(address.data(), address.size() - 1, ordinal);
+  if (status.ok()) status = api_.device_uuid(&uuid, ordinal);
+  out = address.data() + std::string(uuid.begin(), uuid.end());
+  return status;
+}
+
 Status MemoryCalls::create_pool(int ordinal, Handle& out) {
   auto properties = resident_on<PoolProperties>(ordinal);
   properties.handle_types = pool_handle_types();

@@ -63,6 +63,7 @@ class MemoryCalls : public Driver {
   Status unmap(Address address, std::size_t size) override { return api_.unmap(address, size); }
   Status set_access(Address address, std::size_t size, int ordinal, Access access) final;
 
+  Status device_identity(int ordinal, std::string& out) final;
   Status export_memory(Address base, IpcHandle& out) final { return api_.export_memory(&out, base); }
   Status import_memory(const IpcHandle& handle, Address& out) final {
     return api_.import_memory(&out, handle, ipc_lazy_peer_access);

@@ -1,7 +1,6 @@
 // The block scheduler. Threads run in order until they wait, so a block behaves the same on every run.
 #include "cpu/block_scheduler.hpp"
-
-#include <pthread.h>
+#include "base/threads.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -66,16 +65,10 @@ long long nanoseconds() {
 BlockScheduler::BlockScheduler() : stack_(block_) { block_.nanoseconds = nanoseconds; }
 
 BlockScheduler& BlockScheduler::of_this_thread() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    if (pthread_key_create(&made, [](void* own) { delete static_cast<BlockScheduler*>(own); }) != 0) {
-      throw std::bad_alloc();
-    }
-    return made;
-  }();
-  if (void* own = pthread_getspecific(key)) return *static_cast<BlockScheduler*>(own);
+  static const base::ThreadKey key([](void* own) { delete static_cast<BlockScheduler*>(own); });
+  if (void* own = key.get()) return *static_cast<BlockScheduler*>(own);
   std::unique_ptr<BlockScheduler> scheduler(new BlockScheduler);
-  if (pthread_setspecific(key, scheduler.get()) != 0) throw std::bad_alloc();
+  key.set(scheduler.get());
   return *scheduler.release();
 }
 

@@ -81,6 +81,7 @@ class CpuDriver final : public Driver {
   Status set_access(Address address, std::size_t size, int ordinal, Access access) override;
 
   // memory.cpp
+  Status device_identity(int, std::string&) override { return {code::not_supported, __func__}; }
   Status export_memory(Address base, IpcHandle& out) override;
   Status import_memory(const IpcHandle& handle, Address& out) override;
   Status close_imported_memory(Address base) override;

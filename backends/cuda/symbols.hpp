@@ -57,6 +57,8 @@
   X(map, cuMemMap, 10020)                                            \
   X(unmap, cuMemUnmap, 10020)                                        \
   X(set_access, cuMemSetAccess, 10020)                               \
+  X(device_bus_address, cuDeviceGetPCIBusId, 4010)                   \
+  X(device_uuid, cuDeviceGetUuid, 11040)                             \
   X(export_memory, cuIpcGetMemHandle, 4010)                          \
   X(import_memory, cuIpcOpenMemHandle, 11000)                        \
   X(close_imported_memory, cuIpcCloseMemHandle, 4010)                \

@@ -56,6 +56,8 @@
   X(map, hipMemMap)                                                \
   X(unmap, hipMemUnmap)                                            \
   X(set_access, hipMemSetAccess)                                   \
+  X(device_bus_address, hipDeviceGetPCIBusId)                      \
+  X(device_uuid, hipDeviceGetUuid)                                 \
   X(export_memory, hipIpcGetMemHandle)                             \
   X(import_memory, hipIpcOpenMemHandle)                            \
   X(close_imported_memory, hipIpcCloseMemHandle)                   \

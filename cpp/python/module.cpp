@@ -30,7 +30,15 @@ constexpr Bridge bridge{
     &raise_current_exception,
 };
 
+/// The registry, and the objects that stand for its entries, are the process's.
+bool is_main_interpreter() {
+  if (PyInterpreterState_Get() == PyInterpreterState_Main()) return true;
+  PyErr_SetString(PyExc_ImportError, "orochi_py cannot be imported in a sub-interpreter");
+  return false;
+}
+
 void bind_all(py::module_& module) {
+  if (!is_main_interpreter()) throw py::error_already_set();
   if (std::strcmp(version(), OROCHI_VERSION) != 0) {
     throw py::import_error(std::string("orochi_py " OROCHI_VERSION " found liborochi_py ") + version() +
                            " in this process: an extension was built against another release");
@@ -52,4 +60,9 @@ void bind_all(py::module_& module) {
 }  // namespace
 }  // namespace oro::python
 
-PYBIND11_MODULE(_core, module) { oro::python::bind_all(module); }
+PYBIND11_MODULE(bindings, module) { oro::python::bind_all(module); }
+
+// pybind11's own entry point hangs in a sub-interpreter of Python 3.11.
+PyMODINIT_FUNC PyInit__core() {  // NOLINT(bugprone-reserved-identifier): Python chooses the name.
+  return oro::python::is_main_interpreter() ? PyInit_bindings() : nullptr;
+}

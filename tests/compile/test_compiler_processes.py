@@ -147,7 +147,7 @@ def test_a_long_expression_does_not_need_the_callers_stack(cache, need):
     code = f"""
         import threading
         threading.stack_size(1 << 17)
-        threading.Thread(target=lambda: print(oro.Program({text!r}).kernel_names(target={need("sm_90")!r}))).start()"""
+        threading.Thread(target=lambda: print(oro.Program({text!r}).kernel_names(target={need("sm_90")!r}))).start()"""  # noqa: E501
     assert run_python(code).stdout == "['k']\n"
 
 

@@ -1,6 +1,7 @@
 // Memory that crosses to or from another library in this process.
 #pragma once
 
+#include <vector>
 #include "orochi_py/buffer.hpp"
 
 namespace oro {
@@ -34,6 +35,15 @@ namespace host {
 
 /// The buffer's bytes are about to be adopted by their address: orders work on both. `lend` does this too.
 OROCHI_API void note_alias(const Buffer& buffer);
+
+// For a host with a cycle collector. `memory` is that of an `Argument` made from a buffer.
+
+/// Null if the memory is ours.
+OROCHI_API const Owner* owner_of(const Object& memory);
+/// Whether that many references to the memory are all that keeps its owner.
+OROCHI_API bool is_held_only_by(const Object& memory, std::uint32_t references);
+/// Whether the work on each has run. It waits for a millisecond at most.
+OROCHI_API std::vector<bool> which_are_idle(const std::vector<Object*>& memories);
 
 }  // namespace host
 

@@ -15,6 +15,8 @@ struct SharedHandle {
   std::array<int, 3> pci{};
   std::int64_t process = 0;
   std::array<char, 64> bytes{};
+  /// Bytes that tell apart the partitions at one place on the bus. If it is empty, the first is taken.
+  std::string partition{};
 };
 
 struct SharedBuffer {

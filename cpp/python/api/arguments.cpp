@@ -1,6 +1,7 @@
 #include "api/arguments.hpp"
 
 #include "interop/arrays.hpp"
+#include "interop/dtypes.hpp"
 #include "interop/numbers.hpp"
 #include "interop/numpy.hpp"
 
@@ -17,6 +18,10 @@ Arguments::Arguments(PyObject* const* given, std::size_t count, const Launcher& 
     for (std::size_t i = 0; i < count; ++i) arguments_.push_back(read(given[i], launcher.config().stream));
   } catch (const py::type_error& error) {
     throw py::type_error(place() + error.what());
+  } catch (const py::value_error& error) {
+    throw py::value_error(place() + error.what());
+  } catch (const ClosedError& error) {
+    throw ClosedError(place() + error.what());
   } catch (const std::overflow_error& error) {
     throw std::overflow_error(place() + error.what());
   }
@@ -32,6 +37,7 @@ Argument Arguments::read(py::handle value, const StreamRef& stream) {
   if (is_numpy_scalar(value)) {
     const py::object dtype = value.attr("dtype");
     const bool is_record = dtype.attr("kind").cast<char>() == 'V' && !dtype.attr("hasobject").cast<bool>();
+    if (is_record) require_native_order(dtype);
     return is_record ? read_bytes(value.attr("tobytes")()) : unknown_argument(value);
   }
   const auto buffer = try_to_buffer(value, stream);

@@ -4,6 +4,7 @@
 #include "interop/dtypes.hpp"
 #include "interop/numbers.hpp"
 #include "interop/numpy.hpp"
+#include "runtime/owners.hpp"
 
 namespace oro::python {
 namespace {
@@ -118,14 +119,19 @@ Buffer from_pointer(py::handle address, py::handle shape, py::handle dtype, py::
   });
 }
 
+/// Whoever has its address can bring the same bytes back as another array.
+const Buffer& given_out(const Buffer& buffer) {
+  host::note_alias(buffer);
+  return buffer;
+}
+
 void bind_description(ClassBase& type) {
-  type.property("ptr", "The address of its first element.",
-                [](const Buffer& self) {
-                  if (self.closed()) throw ClosedError("the buffer is closed");
-                  return self.address();
-                })
-      .property("device_ptr", "The address that kernels use. It differs from `ptr` for some pinned memory.",
-                [](const Buffer& self) { return self.device_address(); })
+  type.property(
+          "ptr", "The address of its first element.",
+          [](const Buffer& self) { return given_out(self).address(); }, NoGil())
+      .property(
+          "device_ptr", "The address that kernels use. It differs from `ptr` for some pinned memory.",
+          [](const Buffer& self) { return given_out(self).device_address(); }, NoGil())
       .property("shape", "The size of each axis.", [](const Buffer& self) { return to_tuple(self.shape()); })
       .property("strides", "In bytes.", [](const Buffer& self) { return to_tuple(self.strides()); })
       .property("dtype", "A NumPy dtype.", [](const Buffer& self) { return from_dtype(self.dtype()); })
@@ -229,12 +235,14 @@ void BufferState::close() {
   }
   // The free lets other threads run, so it comes only after the object is seen to be closed.
   const Buffer last = buffer;
+  const py::object link = std::move(owner_link);
   buffer.close();
 }
 
 void bind_buffers(py::module_& module) {
   Class<BufferState> type(module, "orochi_py.Buffer",
-                          "A typed, strided view of memory, which it keeps alive.");
+                          "A typed, strided view of memory, which it keeps alive.", collector_slots());
+  join_collector();
   type.closable([](py::handle self) { return unbox<BufferState>(self).buffer.closed(); },
                 [](py::handle self) { unbox<BufferState>(self).close(); });
   bind_description(type);

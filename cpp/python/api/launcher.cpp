@@ -41,6 +41,7 @@ bool may_be_tensor(PyObject* value) { return Py_TYPE(value)->tp_as_mapping != nu
     PyObject* value = given[i];
     if (is_box<BufferState>(value)) {
       BufferState& state = content<BufferState>(value);
+      if (state.buffer.closed()) return false;
       new (&arguments[i]) Argument(state.buffer);
       ++state.calls;
       held.buffers[held.count++] = &state;

@@ -39,13 +39,6 @@ struct Placement {
   Ref<MemoryPool> pool;
 };
 
-/// A pool mostly has such a block at hand.
-bool is_small(const Dims& shape, DType dtype) {
-  double bytes = dtype.size;
-  for (const std::int64_t size : shape) bytes *= static_cast<double>(size);
-  return bytes <= 1 << 20;
-}
-
 // `empty` is a hot call. `zeros` and `to_device` take the same keywords, and so share its way in.
 template <Buffer (*Allocate)(Dims, DType, const AllocationOptions&)>
 PyObject* call_allocate(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
@@ -57,9 +50,7 @@ PyObject* call_allocate(PyObject*, PyObject* const* arguments, Py_ssize_t count,
     Dims shape = to_dims(given[0], "shape");
     const DType dtype = to_dtype(given[1]);
     const Placement placement(given, keywords != nullptr);
-    const bool is_brief = Allocate == empty && !keywords && is_small(shape, dtype);
-    const auto allocate = [&] { return Allocate(std::move(shape), dtype, placement.options); };
-    return wrap(is_brief ? briefly(allocate) : unlocked(allocate));
+    return wrap(unlocked([&] { return Allocate(std::move(shape), dtype, placement.options); }));
   });
 }
 
@@ -71,6 +62,7 @@ Buffer to_source(py::handle array, py::handle dtype, const StreamRef& stream) {
   if (source && (!converts || source->dtype() == to_dtype(dtype))) return std::move(*source);
   if (source && !is_host_visible(*source))
     throw py::type_error("only host data can be converted to another dtype");
+  if (is_numpy_array(array)) refuse_if_masked(array);
   const py::object wanted = converts ? from_dtype(to_dtype(dtype)) : py::none();
   return view_of_numpy(py::module_::import("numpy").attr("asarray")(array, wanted));
 }

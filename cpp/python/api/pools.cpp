@@ -7,6 +7,14 @@ namespace {
 
 py::handle usage_type;
 
+/// Each read of a context's pool gives an object that can be closed by itself.
+py::object equals(py::handle self, py::handle other) {
+  if (!is_box<Ref<MemoryPool>>(other)) return py::reinterpret_borrow<py::object>(Py_NotImplemented);
+  const MemoryPool *a = unbox<Ref<MemoryPool>>(self), *b = content<Ref<MemoryPool>>(other);
+  return py::bool_(self.is(other) ||
+                   (a && b && a->handle() == b->handle() && &a->context() == &b->context()));
+}
+
 }  // namespace
 
 void bind_pools(py::module_& module) {
@@ -23,12 +31,16 @@ void bind_pools(py::module_& module) {
           py::arg("context") = py::none(), py::kw_only(),
           py::arg("release_threshold") = MemoryPool::default_release_threshold)
       .property("handle", "The driver's handle.", [](MemoryPool& self) { return self.handle(); })
+      .def("__eq__", "", equals, py::arg("other"))
+      // Closing an object ends its equality with others, and may not change its hash.
+      .def("__hash__", "", [](py::handle) { return 0; })
       .setting(
           "release_threshold",
           "Above this many reserved bytes, idle memory goes back to the device at the next wait.",
-          [](MemoryPool& self) { return self.release_threshold(); },
-          [](MemoryPool& self, py::handle bytes) {
-            self.set_release_threshold(to_uint64(bytes, "release_threshold"));
+          [](MemoryPool& self) { return unlocked([&] { return self.release_threshold(); }); },
+          [](MemoryPool& self, py::handle given) {
+            const std::uint64_t bytes = to_uint64(given, "release_threshold");
+            unlocked([&] { self.set_release_threshold(bytes); });
           })
       .def("usage", "Bytes in use and reserved, now and at their peak.",
            [](MemoryPool& self) {

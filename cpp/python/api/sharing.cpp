@@ -7,7 +7,7 @@ namespace {
 
 py::tuple state_of(const SharedHandle& handle) {
   return py::make_tuple(handle.backend, handle.pci, handle.process,
-                        py::bytes(handle.bytes.data(), handle.bytes.size()));
+                        py::bytes(handle.bytes.data(), handle.bytes.size()), py::bytes(handle.partition));
 }
 
 SharedHandle handle_from(const py::tuple& state) {
@@ -16,6 +16,7 @@ SharedHandle handle_from(const py::tuple& state) {
   const auto bytes = state[3].cast<std::string>();
   if (bytes.size() != handle.bytes.size()) throw py::value_error("the shared handle has the wrong size");
   std::copy(bytes.begin(), bytes.end(), handle.bytes.begin());
+  if (state.size() > 4) handle.partition = state[4].cast<std::string>();
   return handle;
 }
 

@@ -14,16 +14,14 @@ PyObject* call_record(PyObject* self, PyObject* const* arguments, Py_ssize_t cou
     const Ref<Stream> stream = unwrap<Stream>(self);
     const Ref<Event> event = unwrap_optional<Event>(given);
     if (!event) return wrap(unlocked([&] { return stream->record(); }).get());
-    briefly([&] { stream->record(*event); });
+    unlocked([&] { stream->record(*event); });
     return py::reinterpret_borrow<py::object>(given);
   });
 }
 
 void add_callback(Stream& stream, py::handle callback) {
   if (!PyCallable_Check(callback.ptr())) refuse_type("a callable", callback);
-  ++callbacks_alive;
-  const Owner counted(nullptr, [](void*) { --callbacks_alive; });
-  auto run = [counted, kept = keep_alive(callback)] {
+  auto run = [kept = keep_alive(callback)] {
     with_gil([&] {
       auto* function = static_cast<PyObject*>(kept.get());
       PyObject* result = PyObject_CallNoArgs(function);
@@ -39,7 +37,7 @@ void wait(Stream& stream, py::handle other) {
     const Ref<Event> event = unwrap<Event>(other);
     return unlocked([&] { stream.wait(*event); });
   }
-  if (other.is_none()) refuse_type("an Event or a stream", other);
+  if (!is_stream(other)) refuse_type("an Event or a stream", other);
   const StreamRef earlier = to_stream(other);
   unlocked([&] { stream.wait(earlier); });
 }

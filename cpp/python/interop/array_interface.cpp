@@ -70,7 +70,7 @@ Buffer import_by_array_interface(py::handle object, py::handle given) {
       refuse("needs as many strides as it has axes");
   }
   memory.read_only = to_bool(data[py::int_(1)]);
-  memory.owner = keep_alive(object);
+  memory.owner = keep_array_alive(object);
   if (const py::object stream = interface.optional("stream"); !stream.is_none()) {
     const std::int64_t number = to_int64(stream, "the interface's stream");
     if (number <= 0)
@@ -80,6 +80,11 @@ Buffer import_by_array_interface(py::handle object, py::handle given) {
     memory.ready_on = comes_from(object, "cupy")
                           ? current_stream_of(object, current_device)
                           : ForeignStream{static_cast<std::uintptr_t>(number), no_ordinal, {}};
+    memory.rejoin = true;
+  } else if (comes_from(object, "torch")) {
+    // Its interface names no stream, and is all that a tensor has which is not on torch's current device.
+    memory.ready_on =
+        current_stream_of(object, to_integer<int>(object.attr("device").attr("index"), "device.index"));
     memory.rejoin = true;
   }
   return unlocked([&] {
@@ -96,7 +101,10 @@ py::dict export_array_interface(BufferState& state) {
     throw py::attribute_error("only a buffer of the cuda back end has __cuda_array_interface__; use DLPack");
   }
   if (!state.shown) state.shown = std::make_unique<Buffer>(buffer);
-  unlocked([&] { lend(buffer, 0); });
+  unlocked([&] {
+    lend(buffer, 0);
+    lend(buffer, std::nullopt);  // The consumer waits for that stream, and then works on any.
+  });
   const py::object dtype = from_dtype(buffer.dtype());
   const py::object strides = buffer.is_contiguous() ? py::object(py::none()) : to_tuple(buffer.strides());
   constexpr int default_stream = 1;

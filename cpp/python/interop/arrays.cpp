@@ -14,7 +14,7 @@ std::optional<Buffer> import_without_dlpack(py::handle object) {
   if (!PyObject_CheckBuffer(object.ptr())) return std::nullopt;
   // The memoryview holds the export, so that the object cannot be resized under us.
   const py::memoryview view(py::reinterpret_borrow<py::object>(object));
-  return view_of_numpy(py::module_::import("numpy").attr("asarray")(view));
+  return view_of_numpy(py::module_::import("numpy").attr("asarray")(view), view);
 }
 
 }  // namespace
@@ -37,6 +37,12 @@ std::optional<Buffer> try_to_buffer(py::handle object, const StreamRef& stream) 
     if (auto buffer = import_without_dlpack(object)) return buffer;
     throw;
   }
+}
+
+Owner keep_array_alive(py::handle array) {
+  // `set_` and `.data =` give a tensor other storage, and free the old.
+  if (!comes_from(array, "torch") || !py::hasattr(array, "untyped_storage")) return keep_alive(array);
+  return keep_alive(py::make_tuple(array, array.attr("untyped_storage")()));
 }
 
 Buffer to_buffer(py::handle object, const StreamRef& stream) {

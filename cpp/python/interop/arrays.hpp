@@ -10,6 +10,9 @@ namespace oro::python {
 std::optional<Buffer> try_to_buffer(py::handle object, const StreamRef& stream);
 Buffer to_buffer(py::handle object, const StreamRef& stream = {});
 
+/// An Owner of the array, and of its memory even if the array is given other memory.
+Owner keep_array_alive(py::handle array);
+
 // The protocols, in the order that they are tried.
 std::optional<Buffer> import_by_table(py::handle object, const StreamRef& stream);
 Buffer import_by_dlpack(py::handle object, const StreamRef& stream);

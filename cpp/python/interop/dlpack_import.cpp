@@ -89,7 +89,7 @@ Buffer import_by_dlpack(py::handle object, const StreamRef& stream) {
   }
   // JAX arrays are immutable, but their capsules do not say so.
   taken.read_only |= comes_from(array, "jax") || comes_from(array, "jaxlib");
-  return adopt_tensor(std::move(taken), std::move(ready_on), !stream);
+  return adopt_tensor(object, std::move(taken), std::move(ready_on), !stream);
 }
 
 }  // namespace oro::python

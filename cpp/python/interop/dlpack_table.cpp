@@ -51,6 +51,22 @@ void refuse_if_lazy(const TypeFacts& facts, py::handle object, const Tensor& ten
   if (facts.check_torch) (*facts.check_torch)(object, tensor.type_code == DType::complex);
 }
 
+/// Only then does dropping the tensor leave its memory alone until the work on torch's stream has run. Asking
+/// costs a tenth of a launch, so a yes is remembered.
+bool is_from_torchs_allocator(py::handle object, const Tensor& tensor) {
+  constexpr unsigned bits = 10;
+  static std::array<std::pair<const void*, const void*>, 1U << bits> known;
+  constexpr std::uintptr_t golden_ratio = 0x9e3779b97f4a7c15U;
+  const std::pair<const void*, const void*> key{tensor.data, object.ptr()};
+  auto& slot = known[(reinterpret_cast<Address>(tensor.data) ^ reinterpret_cast<Address>(object.ptr())) *
+                         golden_ratio >>
+                     (64 - bits)];
+  if (slot == key) return true;
+  if (!to_bool(object.attr("untyped_storage")().attr("resizable")())) return false;
+  slot = key;
+  return true;
+}
+
 void check_table_call(int result) {
   if (result == 0) return;
   if (!PyErr_Occurred()) throw py::value_error("the array's DLPack exchange table failed without saying why");
@@ -73,7 +89,7 @@ std::optional<Buffer> import_by_table(py::handle object, const StreamRef& stream
     check_table_call(facts->table->current_stream(place.type, place.ordinal, &handle));
     ready_on = ForeignStream{reinterpret_cast<std::uintptr_t>(handle), no_ordinal, {}};
   }
-  return adopt_tensor(std::move(taken), std::move(ready_on), !stream);
+  return adopt_tensor(object, std::move(taken), std::move(ready_on), !stream);
 }
 
 bool try_borrow_tensor(py::handle object, const Argument::Array* earlier, Argument::Array& out) {
@@ -93,6 +109,7 @@ bool try_borrow_tensor(py::handle object, const Argument::Array* earlier, Argume
   const DType dtype = dtype_of(tensor);
   const std::int64_t last_axis = tensor.rank == 0 ? 1 : tensor.shape[tensor.rank - 1];
   refuse_if_lazy(*facts, object, tensor);
+  if (!is_from_torchs_allocator(object, tensor)) return false;
   Device* device = &backend_of(*vendor).device(tensor.place.ordinal);
   if (earlier && earlier->device != device) return false;
   void* stream = earlier ? reinterpret_cast<void*>(earlier->stream) : nullptr;

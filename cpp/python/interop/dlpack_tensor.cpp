@@ -1,4 +1,5 @@
 #include "interop/dlpack_tensor.hpp"
+#include "interop/arrays.hpp"
 
 namespace oro::python {
 namespace {
@@ -42,11 +43,14 @@ void require_known_place(std::int64_t type) {
                         ", which is not the CPU, CUDA or ROCm");
 }
 
-Buffer adopt_tensor(Taken taken, StreamRef ready_on, bool rejoin) {
+Buffer adopt_tensor(py::handle array, Taken taken, StreamRef ready_on, bool rejoin) {
   const dlpack::Place place = taken.tensor->place;
   require_known_place(place.type);
   ForeignMemory memory;
   memory.layout = layout_of(*taken.tensor);
+  // What torch hands over keeps the tensor but not its storage, and the collector cannot see into it.
+  if (comes_from(array, "torch") && py::hasattr(array, "untyped_storage"))
+    taken.owner = keep_array_alive(array);
   if (place.type == dlpack::cpu)
     return host_view(std::move(memory.layout), taken.read_only, std::move(taken.owner));
   memory.read_only = taken.read_only;

@@ -39,6 +39,6 @@ struct Taken {
 Taken take_managed(dlpack::Managed* managed);
 void require_known_place(std::int64_t type);
 /// `rejoin`: work that the caller did not place must be seen by the array's own library afterwards.
-Buffer adopt_tensor(Taken taken, StreamRef ready_on, bool rejoin);
+Buffer adopt_tensor(py::handle array, Taken taken, StreamRef ready_on, bool rejoin);
 
 }  // namespace oro::python

@@ -42,8 +42,7 @@ DType recognize_numpy(const py::dtype& dtype) {
     throw py::type_error("dtype " + std::string(py::str(py::handle(dtype))) + why);
   };
   if (to_bool(dtype.attr("hasobject"))) refuse(" holds Python objects, which cannot leave the host");
-  if (!to_bool(dtype.attr("isnative")))
-    refuse(" is not in this machine's byte order: convert it with astype");
+  require_native_order(dtype);
   if (!dtype.attr("subdtype").is_none()) refuse(" has a shape of its own: give that as part of the shape");
   if (dtype.itemsize() == 0) refuse(" has no size");
   if (const auto extra = extra_type_named(py::str(dtype.attr("name")))) return *extra;
@@ -76,6 +75,13 @@ DType recognize(py::handle given) {
 
 }  // namespace
 
+void require_native_order(py::handle dtype) {
+  // Not `isnative`, which overlooks fields that are arrays.
+  if (dtype.equal(dtype.attr("newbyteorder")("="))) return;
+  throw py::type_error(
+      py::str("dtype {} is not in this machine's byte order: convert it with astype").format(dtype));
+}
+
 DType to_dtype(py::handle dtype) {
   // A lookup in the table costs a division, and programs mostly ask for the same dtype again.
   static std::pair<PyObject*, DType> last;
@@ -106,7 +112,8 @@ py::object from_dtype(DType dtype) {
   if (const ElementType* type = host::find_element_type(dtype); type && !type->is_in_numpy) {
     const bool installed = !py::module_::import("importlib.util").attr("find_spec")("ml_dtypes").is_none();
     const py::object scalar =
-        installed ? py::getattr(py::module_::import("ml_dtypes"), py::str(type->name), py::none()) : py::none();
+        installed ? py::getattr(py::module_::import("ml_dtypes"), py::str(type->name), py::none())
+                  : py::none();
     return scalar.is_none() ? record_for(*type) : py::dtype::from_args(scalar);
   }
   if (dtype.kind >= numpy_kinds.size() || dtype.kind == DType::bfloat ||

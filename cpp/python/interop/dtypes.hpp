@@ -6,6 +6,8 @@
 namespace oro::python {
 
 /// Whatever `numpy.dtype` takes, a torch dtype, or "bfloat16".
+/// Of a NumPy dtype.
+void require_native_order(py::handle dtype);
 DType to_dtype(py::handle dtype);
 py::object from_dtype(DType dtype);
 

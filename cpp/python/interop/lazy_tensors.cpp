@@ -1,7 +1,6 @@
 #include "interop/lazy_tensors.hpp"
 
-#include <dlfcn.h>
-
+#include "base/shared_library.hpp"
 #include "runtime/errors.hpp"
 
 namespace oro::python {
@@ -28,7 +27,8 @@ LazyTensorCheck::LazyTensorCheck(py::handle type)
 // An at::Tensor is one pointer, which Python sees as `_cdata` and which the tensor's object holds. Nothing
 // is assumed of where: it is looked for, and the call is tried on a plain and on a negated tensor.
 void LazyTensorCheck::try_direct_call(py::handle type) {
-  void* library = dlopen("libtorch_cpu.so", RTLD_LAZY | RTLD_NOLOAD);
+  std::string problem;
+  const auto library = base::SharedLibrary::open_loaded("libtorch_cpu.so", problem);
   if (!library) return;
   const py::module_ torch = py::module_::import("torch");
   const py::object plain_type = torch.attr("Tensor");
@@ -45,7 +45,7 @@ void LazyTensorCheck::try_direct_call(py::handle type) {
   while (word_ < words && !(holds_it(plain) && holds_it(negated))) ++word_;
   if (word_ == words) return;
   native_is_neg_ =
-      reinterpret_cast<decltype(native_is_neg_)>(dlsym(library, "_ZN2at6native6is_negERKNS_6TensorE"));
+      reinterpret_cast<decltype(native_is_neg_)>(library.symbol("_ZN2at6native6is_negERKNS_6TensorE"));
   if (is_negated(plain) || !is_negated(negated)) native_is_neg_ = nullptr;
 }
 

@@ -29,7 +29,20 @@ std::vector<py::ssize_t> sizes(const Dims& dims) { return {dims.begin(), dims.en
 bool is_numpy_array(py::handle object) { return find_numpy() && is_instance(object, array_type); }
 bool is_numpy_scalar(py::handle object) { return find_numpy() && is_instance(object, scalar_type); }
 
+void refuse_if_masked(py::handle array) {
+  if (!find_numpy() || py::type::handle_of(array).is(array_type)) return;
+  PyObject* masked = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy.ma");
+  if (!masked || !py::isinstance(array, py::getattr(masked, "MaskedArray"))) return;
+  // As bytes, because the mask of a record has a field for each of the record's.
+  const py::object mask = py::getattr(masked, "getmask")(array).attr("tobytes")();
+  if (mask.contains(py::int_(1))) {
+    throw py::type_error(
+        "the array has masked elements, and its mask would be lost: pass array.filled(value), or array.data");
+  }
+}
+
 Layout layout_of_numpy(py::handle object) {
+  refuse_if_masked(object);
   const auto array = py::reinterpret_borrow<py::array>(object);
   const DType dtype = to_dtype(array.dtype());
   const auto rank = static_cast<std::size_t>(array.ndim());
@@ -38,8 +51,8 @@ Layout layout_of_numpy(py::handle object) {
 
 bool is_writable_numpy(py::handle array) { return py::reinterpret_borrow<py::array>(array).writeable(); }
 
-Buffer view_of_numpy(py::handle array) {
-  return host_view(layout_of_numpy(array), !is_writable_numpy(array), keep_alive(array));
+Buffer view_of_numpy(py::handle array, py::handle owner) {
+  return host_view(layout_of_numpy(array), !is_writable_numpy(array), keep_alive(owner ? owner : array));
 }
 
 py::object new_numpy(const Dims& shape, DType dtype) {

@@ -9,10 +9,11 @@ namespace oro::python {
 bool is_numpy_array(py::handle object);
 bool is_numpy_scalar(py::handle object);
 
+void refuse_if_masked(py::handle array);
 Layout layout_of_numpy(py::handle array);
 bool is_writable_numpy(py::handle array);
-/// A host view that keeps the array alive.
-Buffer view_of_numpy(py::handle array);
+/// A host view that keeps the array alive, or `owner` in its place.
+Buffer view_of_numpy(py::handle array, py::handle owner = {});
 py::object new_numpy(const Dims& shape, DType dtype);
 /// An array over memory that the host reaches, which it keeps alive.
 py::object numpy_over(const Buffer& buffer);

@@ -116,19 +116,22 @@ struct BufferState {
   /// Launches under way. The GIL guards it, which is cheaper than a reference to the memory.
   std::uint32_t calls = 0;
   bool shown_for_calls = false;  ///< `shown` was set only by a close during those.
+  /// Where the collector finds the memory's owner; null if that can be in no cycle. See owners.hpp.
+  py::object owner_link{};
 };
 
-inline py::object wrap(Buffer buffer) { return box_of<BufferState>(nullptr, std::move(buffer)); }
+py::object wrap(Buffer buffer);
 
 }  // namespace oro::python
 
+// Specializing `type_caster` here is pybind11's documented way to add a conversion.
 namespace pybind11::detail {
 
 template <class T>
 struct type_caster<T, std::enable_if_t<std::is_base_of_v<oro::Object, T>>> {
   static constexpr auto name = const_name("object");
   template <class As>
-  using cast_op_type = pybind11::detail::cast_op_type<As>;
+  using cast_op_type = std::conditional_t<std::is_pointer_v<std::remove_reference_t<As>>, T*, T&>;
 
   bool load(handle object, bool /*convert*/) {
     held = oro::python::unwrap_optional<T>(object);

@@ -31,16 +31,19 @@ std::uintptr_t handle_by_protocol(py::handle stream) {
   return to_uint64(pair[1], "a stream's handle");
 }
 
+/// Arrays have a `ptr` too, and an address taken for a stream would crash the driver.
+bool has_stream_ptr(py::handle stream) {
+  return std::string_view(Py_TYPE(stream.ptr())->tp_name).find("Stream") != std::string_view::npos &&
+         py::hasattr(stream, "ptr");
+}
+
 ForeignStream foreign_stream(py::handle stream) {
   ForeignStream foreign;
-  // Arrays have a `ptr` too, and an address taken for a stream would crash the driver.
-  const bool is_named_stream =
-      std::string_view(Py_TYPE(stream.ptr())->tp_name).find("Stream") != std::string_view::npos;
   if (py::hasattr(stream, "__cuda_stream__")) {
     foreign.handle = handle_by_protocol(stream);
   } else if (py::hasattr(stream, "cuda_stream")) {
     foreign.handle = to_uint64(stream.attr("cuda_stream"), "cuda_stream");
-  } else if (is_named_stream && py::hasattr(stream, "ptr")) {
+  } else if (has_stream_ptr(stream)) {
     foreign.handle = to_uint64(stream.attr("ptr"), "a stream's ptr");
   } else {
     refuse_type("a Stream, a torch or CuPy stream, an object with __cuda_stream__, or None", stream);
@@ -114,6 +117,11 @@ Device& to_required_device(py::handle value) {
   if (PyUnicode_Check(value.ptr())) return device(to_name(value));
   if (!PyIndex_Check(value.ptr())) refuse_type("a Device, an ordinal, or a label such as 'hip:1'", value);
   return device(to_int64(value, "a device's ordinal"));
+}
+
+bool is_stream(py::handle value) {
+  return is_box<Ref<Stream>>(value) || py::hasattr(value, "__cuda_stream__") ||
+         py::hasattr(value, "cuda_stream") || has_stream_ptr(value);
 }
 
 StreamRef to_stream(py::handle value) {

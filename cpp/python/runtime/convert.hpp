@@ -35,6 +35,7 @@ Backend* to_backend(py::handle value);
 /// None, a Device, an ordinal or a label.
 Device* to_device_or_none(py::handle value);
 Device& to_required_device(py::handle value);
+bool is_stream(py::handle value);
 StreamRef to_stream(py::handle value);
 
 /// The first part of the name of the module that defines the object's type or one of its bases.

@@ -62,6 +62,29 @@ void translate(std::exception_ptr thrown) {
   }
 }
 
+/// Called from a handler.
+void raise_standard_exception() noexcept {
+  try {
+    throw;
+  } catch (py::error_already_set& error) {
+    error.restore();
+  } catch (const py::builtin_exception& error) {
+    error.set_error();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::out_of_range& error) {
+    PyErr_SetString(PyExc_IndexError, error.what());
+  } catch (const std::overflow_error& error) {
+    PyErr_SetString(PyExc_OverflowError, error.what());
+  } catch (const std::length_error& error) {
+    PyErr_SetString(PyExc_ValueError, error.what());
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  } catch (...) {
+    PyErr_SetString(PyExc_RuntimeError, "an unknown C++ exception");
+  }
+}
+
 }  // namespace
 
 py::str lenient_str(const std::string& text) {
@@ -75,7 +98,7 @@ void raise_current_exception() noexcept {
   try {
     translate(std::current_exception());
   } catch (...) {
-    py::detail::translate_exception(std::current_exception());
+    raise_standard_exception();
   }
 }
 

@@ -1,13 +1,11 @@
 #include "runtime/gil.hpp"
 
 #include <cxxabi.h>
-#include <pthread.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
-#include <thread>
 
+#include "base/threads.hpp"
 #include "orochi_py/process.hpp"
 #include "runtime/errors.hpp"
 
@@ -18,6 +16,7 @@ namespace {
 /// can see them at no cost of an atomic read-modify-write to each call.
 struct Stay {
   std::atomic<bool> in_core{false};
+  bool had_released = false;
   PyThreadState* state = nullptr;
   Stay* next_spare = nullptr;
   Stay* next = nullptr;
@@ -27,10 +26,22 @@ Stay* spare_stays = nullptr;
 
 std::atomic<int> threads_wanting_gil{0};
 
+thread_local bool has_released_gil = false;
+
+// Once a process has made a sub-interpreter, PyGILState_Check says yes to every thread. Taking the GIL then
+// gives the answer, but is safe only outside the core's mutexes.
 bool holds_gil() {
-  const PyThreadState* own = PyGILState_GetThisThreadState();
-  return own && own == py::detail::get_thread_state_unchecked();
+  if (has_released_gil || !PyGILState_GetThisThreadState() || !PyGILState_Check()) return false;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  PyGILState_Release(state);
+  return state == PyGILState_LOCKED;
 }
+
+struct LetGo {
+  void operator()(PyObject* kept) const {
+    with_gil([kept] { Py_DECREF(kept); });
+  }
+};
 
 [[gnu::cold]] void add_stay() {
   spare_stays = new Stay;
@@ -41,6 +52,7 @@ bool holds_gil() {
   if (!spare_stays) add_stay();
   Stay* stay = std::exchange(spare_stays, spare_stays->next_spare);
   stay->in_core.store(true, std::memory_order_relaxed);
+  stay->had_released = std::exchange(has_released_gil, true);
   stay->state = PyEval_SaveThread();
   return stay;
 }
@@ -53,13 +65,11 @@ bool holds_gil() {
   } catch (abi::__forced_unwind&) {
     park_thread();
   }
+  has_released_gil = stay->had_released;
   stay->next_spare = std::exchange(spare_stays, stay);
 }
 
-void* before_blocking(host::Wait wait) {
-  if (!holds_gil() || (wait == host::Wait::behind_others && is_alone())) return nullptr;
-  return release_gil();
-}
+void* before_blocking(host::Wait /*wait*/) { return holds_gil() ? release_gil() : nullptr; }
 
 bool is_any_thread_in_core() {
   const Stay* stay = all_stays;
@@ -76,7 +86,7 @@ void forget_other_threads() {
 void wait_while(bool (*is_busy)()) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   while (is_busy() && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    base::sleep_for(std::chrono::milliseconds(1));
   }
 }
 
@@ -84,7 +94,7 @@ void warn(host::Warning kind, const std::string& message) {
   // Through a format, which unlike the plain call takes a path that is not UTF-8.
   const auto issue = [&](PyObject* category) { return PyErr_WarnFormat(category, 1, "%s", message.c_str()); };
   if (kind != host::Warning::release) {
-    const py::gil_scoped_acquire gil;
+    const Locked gil;
     if (issue(kind == host::Warning::fallback ? backend_warning() : portability_warning()) != 0)
       throw py::error_already_set();
     return;
@@ -99,21 +109,27 @@ void warn(host::Warning kind, const std::string& message) {
 Unlocked::Unlocked() noexcept : state_(release_gil()) {}
 Unlocked::~Unlocked() { take_gil(state_); }
 
-void park_thread() {
-  for (;;) pause();
+Locked::Locked() : state_(PyGILState_Ensure()), had_released_(std::exchange(has_released_gil, false)) {}
+
+Locked::~Locked() {
+  has_released_gil = had_released_;
+  PyGILState_Release(state_);
 }
+
+void park_thread() { base::sleep_for_ever(); }
 
 void with_gil(const std::function<void()>& action) noexcept {
   ++threads_wanting_gil;
   try {
     if (!host::is_abandoned()) {
-      const PyGILState_STATE state = PyGILState_Ensure();
-      {
-        // A release may come while an exception is on its way to its handler.
-        const py::error_scope pending;
+      const Locked gil;
+      // A release may come while an exception is on its way to its handler.
+      const py::error_scope pending;
+      try {
         action();
+      } catch (abi::__forced_unwind&) {
+        park_thread();  // Before the two above are undone, which needs the GIL.
       }
-      PyGILState_Release(state);
     }
   } catch (abi::__forced_unwind&) {
     park_thread();
@@ -121,15 +137,17 @@ void with_gil(const std::function<void()>& action) noexcept {
   --threads_wanting_gil;
 }
 
-Owner keep_alive(py::handle object) {
-  return {object.inc_ref().ptr(), [](PyObject* kept) { with_gil([kept] { Py_DECREF(kept); }); }};
+Owner keep_alive(py::handle object) { return {object.inc_ref().ptr(), LetGo()}; }
+
+PyObject* kept_by(const Owner& owner) {
+  return std::get_deleter<LetGo>(owner) ? static_cast<PyObject*>(owner.get()) : nullptr;
 }
 
 void join_interpreter() {
   static constexpr host::Hooks hooks{warn, before_blocking, take_gil};
   host::install(hooks);
   // A forked child inherits the counts, but not the threads.
-  pthread_atfork(nullptr, nullptr, forget_other_threads);
+  base::on_fork_in_child(forget_other_threads);
   py::module_::import("atexit").attr("register")(py::cpp_function([] {
     host::begin_exit();
     unlocked([] { wait_while([] { return threads_wanting_gil > 0; }); });

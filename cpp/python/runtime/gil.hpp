@@ -3,7 +3,6 @@
 
 #include <pybind11/pybind11.h>
 
-#include <atomic>
 #include <functional>
 
 #include "orochi_py/object.hpp"
@@ -30,27 +29,26 @@ auto unlocked(Call&& call) {
   return call();
 }
 
-/// Python callbacks that the driver has not let go of yet.
-inline std::atomic<int> callbacks_alive{0};
+/// Takes the GIL for a scope, on any thread, whether or not it has it already.
+class Locked {
+ public:
+  Locked();
+  Locked(const Locked&) = delete;
+  Locked& operator=(const Locked&) = delete;
+  ~Locked();
 
-/// Whether nothing else can want the GIL, which the caller holds: there is no other thread, and no callback.
-inline bool is_alone() {
-  const PyThreadState* own = PyThreadState_Get();
-  return !own->prev && !own->next && callbacks_alive.load(std::memory_order_relaxed) == 0;
-}
-
-/// For a call that waits for no work of the device's, and is too short to be worth a round trip of the GIL.
-/// It is still held up behind another thread that is waiting for room in the queue.
-template <class Call>
-auto briefly(Call&& call) {
-  return is_alone() ? call() : unlocked(call);
-}
+ private:
+  PyGILState_STATE state_;
+  bool had_released_;
+};
 
 /// Runs `action`, which must not throw, with the GIL, on any thread. Does nothing once exit has begun.
 void with_gil(const std::function<void()>& action) noexcept;
 
 /// An Owner of a Python object, which any thread may drop.
 Owner keep_alive(py::handle object);
+/// What `keep_alive` was given; null for any other Owner.
+PyObject* kept_by(const Owner& owner);
 
 /// Python ends a daemon thread at exit by unwinding it, which C++ frames do not survive. It waits instead.
 [[noreturn]] void park_thread();

@@ -20,10 +20,6 @@ PyObject* construct(PyTypeObject* type, PyObject* arguments, PyObject* keywords)
 
 }  // namespace
 
-void refuse_type(const std::string& expected, py::handle given) {
-  throw py::type_error("expected " + expected + ", got " + Py_TYPE(given.ptr())->tp_name);
-}
-
 void refuse_closed(py::handle object) {
   throw ClosedError(std::string("the ") + Py_TYPE(object.ptr())->tp_name + " is closed");
 }
@@ -60,6 +56,7 @@ ClassBase::ClassBase(py::module_& module, const char* qualified_name, const char
       {"__weaklistoffset__", T_PYSSIZET, offsetof(BoxHead, weak_references), READONLY, nullptr}};
   unsigned flags = Py_TPFLAGS_DEFAULT;
   for (const PyType_Slot& slot : slots) {
+    if (slot.slot == Py_tp_traverse) flags |= Py_TPFLAGS_HAVE_GC;
     if (slot.slot != Py_tp_call) continue;
     flags |= Py_TPFLAGS_HAVE_VECTORCALL;
     members.push_back({"__vectorcalloffset__", T_PYSSIZET, offsetof(BoxHead, call), READONLY, nullptr});
@@ -82,9 +79,23 @@ ClassBase& ClassBase::set(const char* name, const py::object& value) {
   return *this;
 }
 
+ClassBase& ClassBase::set_method(const char* name, const py::cpp_function& function, const std::string& doc) {
+  return set(name, checked(PyInstanceMethod_New(naming_mistakes(function, title_of(name), doc).ptr())));
+}
+
+ClassBase& ClassBase::set_static(const char* name, const py::cpp_function& function, const std::string& doc) {
+  return set(name, py::staticmethod(naming_mistakes(function, title_of(name), doc)));
+}
+
+std::string ClassBase::title_of(std::string_view method) const {
+  return method == "_create" ? short_name() : short_name() + ("." + std::string(method));
+}
+
 ClassBase& ClassBase::set_property(const char* name, const char* doc, const py::object& getter,
                                    const py::object& setter) {
-  const auto bare = [](const py::object& method) { return py::detail::get_function(method); };
+  const auto bare = [](const py::object& method) {
+    return method.is_none() ? method : method.attr("__func__");
+  };
   return set(name, py::handle(reinterpret_cast<PyObject*>(&PyProperty_Type))(bare(getter), bare(setter),
                                                                              py::none(), doc));
 }

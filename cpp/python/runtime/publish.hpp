@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/box.hpp"
+#include "runtime/mistakes.hpp"
 
 namespace oro::python {
 
@@ -25,7 +26,9 @@ std::string document(const char* name, const char* doc, const char* first, const
 
 template <class Function, class... Extra>
 void def(py::module_& module, const char* name, const char* doc, Function&& function, const Extra&... extra) {
-  module.def(name, std::forward<Function>(function), document(name, doc, "", extra...).c_str(), extra...);
+  module.attr(name) =
+      naming_mistakes(py::cpp_function(std::forward<Function>(function), py::name(name), extra...), name,
+                      document(name, doc, "", extra...));
 }
 
 /// A hot function, written against the C API. `definition` must last for the process.
@@ -43,22 +46,22 @@ class ClassBase {
 
   template <class Function, class... Extra>
   ClassBase& def(const char* name, const char* doc, Function&& function, const Extra&... extra) {
-    return set(name,
-               py::cpp_function(std::forward<Function>(function), py::name(name), py::is_method(handle()),
-                                document(name, doc, ", self", extra...).c_str(), extra...));
+    return set_method(
+        name,
+        py::cpp_function(std::forward<Function>(function), py::name(name), py::is_method(handle()), extra...),
+        document(name, doc, ", self", extra...));
   }
   template <class Function>
   ClassBase& def_variadic(const char* name, const std::string& arguments, const char* doc,
                           Function&& function) {
-    return set(name,
-               py::cpp_function(std::forward<Function>(function), py::name(name), py::is_method(handle()),
-                                with_signature(name, ", self, " + arguments, doc).c_str()));
+    return set_method(
+        name, py::cpp_function(std::forward<Function>(function), py::name(name), py::is_method(handle())),
+        with_signature(name, ", self, " + arguments, doc));
   }
   template <class Function, class... Extra>
   ClassBase& def_static(const char* name, const char* doc, Function&& function, const Extra&... extra) {
-    return set(name, py::staticmethod(py::cpp_function(std::forward<Function>(function), py::name(name),
-                                                       py::scope(handle()),
-                                                       document(name, doc, "", extra...).c_str(), extra...)));
+    return set_static(name, py::cpp_function(std::forward<Function>(function), py::name(name), extra...),
+                      document(name, doc, "", extra...));
   }
   /// What calling the class does. A class without one cannot be called.
   template <class Function, class... Extra>
@@ -91,6 +94,9 @@ class ClassBase {
 
  private:
   ClassBase& set(const char* name, const py::object& value);
+  ClassBase& set_method(const char* name, const py::cpp_function& function, const std::string& doc);
+  ClassBase& set_static(const char* name, const py::cpp_function& function, const std::string& doc);
+  std::string title_of(std::string_view method) const;
   ClassBase& set_property(const char* name, const char* doc, const py::object& getter,
                           const py::object& setter);
   ClassBase& document_call(const std::string& doc);
@@ -116,12 +122,13 @@ class Class : public ClassBase {
   }
 
   static void deallocate(PyObject* self) {
+    PyTypeObject* type = Py_TYPE(self);
+    if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
     // First, since weak references' callbacks and the release below both let other Python code run.
     forget_wrapper(content<T>(self));
     if (reinterpret_cast<BoxHead*>(self)->weak_references) PyObject_ClearWeakRefs(self);
     static_cast<Box<T>*>(reinterpret_cast<BoxHead*>(self))->~Box();
-    PyTypeObject* type = Py_TYPE(self);
-    PyObject_Free(self);
+    type->tp_free(self);
     Py_DECREF(type);
   }
 };

@@ -1,13 +1,10 @@
 #include "runtime/signals.hpp"
 
-#include <pybind11/pybind11.h>
-
 #include <atomic>
 #include <utility>
 
 #include "orochi_py/interrupt.hpp"
-
-namespace py = pybind11;
+#include "runtime/gil.hpp"
 
 namespace oro::python {
 namespace {
@@ -37,17 +34,14 @@ int deliver(void* /*unused*/) {
 
 bool run_handlers() noexcept {
   if (undelivered.type) return true;
-  const PyGILState_STATE state = PyGILState_Ensure();
-  {
-    // A release may wait while an exception is on its way to its handler.
-    const py::error_scope pending;
-    if (PyErr_CheckSignals() != 0) {
-      PyErr_Fetch(&undelivered.type, &undelivered.value, &undelivered.traceback);
-      // A release cannot raise. Then the interpreter does, at its next instruction.
-      Py_AddPendingCall(deliver, nullptr);
-    }
+  const Locked gil;
+  // A release may wait while an exception is on its way to its handler.
+  const py::error_scope pending;
+  if (PyErr_CheckSignals() != 0) {
+    PyErr_Fetch(&undelivered.type, &undelivered.value, &undelivered.traceback);
+    // A release cannot raise. Then the interpreter does, at its next instruction.
+    Py_AddPendingCall(deliver, nullptr);
   }
-  PyGILState_Release(state);
   return undelivered.type != nullptr;
 }
 

@@ -61,6 +61,14 @@ std::vector<Ref<Timeline>> Allocation::timelines() {
 void Allocation::wait_on_host() {
   if (context && context->is_lost()) context->refuse_lost();
   usage.wait_on_host();
+  // Where the host and the device cannot use managed memory at once, any running kernel bars the host from
+  // it.
+  if (kind == MemoryKind::managed && !context->device.supports(Feature::managed_advice) &&
+      !context->backend.traits.runs_on_host) {
+    const Blocking blocking;
+    const Scope scope(*context);
+    drain_context(*context);
+  }
   if (!has(may_have_aliases)) return;
   const auto others = aliases::timelines(extent, aliases::Work::pending);
   if (others.empty()) return;

@@ -53,6 +53,11 @@ struct Allocation : Object {
   /// Every stream that may still hold work.
   std::vector<Ref<Timeline>> timelines();
 
+  /// What keeps another library's memory alive; null for ours.
+  virtual const Owner* owner() const { return nullptr; }
+  /// Whether something but this keeps that too.
+  virtual bool shares_owner() const { return false; }
+
   /// Whether the host can read and write it at the buffer's address.
   bool is_on_host() const { return kind != MemoryKind::device || context->backend.traits.runs_on_host; }
 

@@ -12,7 +12,8 @@ namespace oro {
 struct ObjectAccess {
   /// Only before another thread can see the object.
   static void make_immortal(Object& object) { object.immortal_ = true; }
-  static bool is_shared(const Object& object) { return object.references_.load() > 1; }
+  static std::uint32_t references(const Object& object) { return object.references_; }
+  static bool is_shared(const Object& object) { return references(object) > 1; }
 
   /// For tables that do not own their entries: null if the object is already on its way out.
   template <class T>

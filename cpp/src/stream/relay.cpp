@@ -20,7 +20,6 @@ Status Relays::find_or_make(Driver& driver, Handle source, Handle& out) {
                          [&](Relay one) { return driver.query_stream(one.stream).ok(); });
   }
   if (found == relays_.end()) {
-    relays_.reserve(relays_.size() + 1);
     if (const Status status = driver.create_stream(0, out); !status.ok()) return status;
     found = relays_.insert(found, {out, source});
   }

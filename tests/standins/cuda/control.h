@@ -4,6 +4,7 @@
  *   CUDA_STANDIN_DRIVER_VERSION  what cuDriverGetVersion gives (13000)
  *   CUDA_STANDIN_CAPABILITY      that of every device, as 90 for sm_90 (90)
  *   CUDA_STANDIN_DEVICES         the number of devices (2); with 0, cuInit gives 100
+ *   CUDA_STANDIN_EXCLUSIVE_MANAGED  if set, devices lack concurrent managed access, as on WSL2 and Jetson
  *   CUDA_STANDIN_INIT_RESULT     what cuInit gives (0)
  *   CUDA_STANDIN_HIDE            calls that cuGetProcAddress does not find, with commas between them
  */

@@ -48,7 +48,7 @@ std::map<int, int> attributes_of(int ordinal) {
       {CU_DEVICE_ATTRIBUTE_ECC_ENABLED, 1},
       {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
       {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
-      {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
+      {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, !std::getenv("CUDA_STANDIN_EXCLUSIVE_MANAGED")},
       {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1},
       {CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, 1},
       {CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, 1},
@@ -100,6 +100,21 @@ CUresult cuDeviceGetName(char* out, int size, CUdevice ordinal) {
     device(ordinal);
     require(out && size > 0);
     std::snprintf(out, size, "Stand-in GPU %d", ordinal);
+  });
+}
+
+CUresult cuDeviceGetPCIBusId(char* out, int size, CUdevice ordinal) {
+  return serve(__func__, [&] {
+    device(ordinal);
+    require(out && size > 0);
+    std::snprintf(out, size, "0000:%02x:00.0", ordinal + 1);
+  });
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid* out, CUdevice ordinal) {
+  return serve(__func__, [&] {
+    device(ordinal);
+    output(out) = {{static_cast<char>(ordinal + 1)}};
   });
 }
 

@@ -48,6 +48,8 @@ struct Symbols {
       SYMBOL(cuDeviceCanAccessPeer, 4000, cuDeviceCanAccessPeer),
       SYMBOL(cuDeviceGetAttribute, 2000, cuDeviceGetAttribute),
       SYMBOL(cuDeviceGetCount, 2000, cuDeviceGetCount),
+      SYMBOL(cuDeviceGetPCIBusId, 4010, cuDeviceGetPCIBusId),
+      SYMBOL(cuDeviceGetUuid, 11040, cuDeviceGetUuid_v2),
       SYMBOL(cuDeviceGetName, 2000, cuDeviceGetName),
       SYMBOL(cuDevicePrimaryCtxGetState, 7000, cuDevicePrimaryCtxGetState),
       SYMBOL(cuDevicePrimaryCtxRelease, 11000, cuDevicePrimaryCtxRelease_v2),

@@ -169,9 +169,6 @@ struct PooledAllocation final : Allocation {
   bool is_on_default_stream_alone() const {
     return usage.only_timeline() == &Timeline::of_default_stream(*context) && !escaped;
   }
-  host::Wait disposal_wait() const noexcept override {
-    return is_on_default_stream_alone() ? host::Wait::behind_others : host::Wait::for_the_device;
-  }
 
   bool free_on_default_stream() {
     const bool captured = context->is_capturing(nullptr);

@@ -16,6 +16,9 @@ class ForeignAllocation final : public Allocation {
     rejoin_ = place.rejoin && home;
   }
 
+  const Owner* owner() const override { return &owner_; }
+  bool shares_owner() const override { return owner_.use_count() > 1; }
+
  private:
   void settle_on(const Queue& queue) {
     home_keeper_ = queue.timeline->is_ours ? Ref<Object>(queue.timeline->own_stream().get()) : queue.borrow;

@@ -16,6 +16,9 @@ class Registration final : public Allocation {
 
   ~Registration() override { registered_ranges::erase(*this); }
 
+  const Owner* owner() const override { return host_->owner(); }
+  bool shares_owner() const override { return ObjectAccess::is_shared(*host_) || host_->shares_owner(); }
+
   /// In a Scope of the context.
   void pin(backends::RegisterFlags flags) {
     const Status status = context->driver.register_host(extent.begin, extent.size(), flags);

@@ -14,9 +14,17 @@ std::array<int, 3> place_of(const Device& device) {
           device.attribute(A::pci_device_id)};
 }
 
+std::string identity_of(const DeviceImpl& device) {
+  device.require(Feature::ipc);
+  std::string identity;
+  device.backend.check(device.backend.driver->device_identity(device.ordinal, identity));
+  return identity;
+}
+
 SharedHandle handle_for(const ContextImpl& context) {
   context.device.require(Feature::ipc);
-  return {context.backend.name, place_of(context.device), base::process_id(), {}};
+  return {
+      context.backend.name, place_of(context.device), base::process_id(), {}, identity_of(context.device)};
 }
 
 Lease context_for(const SharedHandle& shared, Context* context) {
@@ -25,7 +33,7 @@ Lease context_for(const SharedHandle& shared, Context* context) {
   }
   for (Device* device : backend(shared.backend).devices()) {
     if (place_of(*device) != shared.pci) continue;
-    impl(*device).require(Feature::ipc);
+    if (identity_of(impl(*device)) != shared.partition && !shared.partition.empty()) continue;
     if (context && &context->device() != device) {
       throw std::invalid_argument(
           text("the shared object is on ", device->label(), ", not in ", impl(*context)));

@@ -1,0 +1,122 @@
+#include "runtime/owners.hpp"
+
+#include <unordered_set>
+
+namespace oro::python {
+namespace {
+
+struct Link {
+  PyObject_HEAD;
+  Object* memory;   ///< A reference.
+  PyObject* shown;  ///< The owner, during a collection that may take it.
+};
+
+PyTypeObject* link_type = nullptr;
+
+std::unordered_set<Link*>& all_links() {
+  static auto& links = *new std::unordered_set<Link*>;
+  return links;
+}
+
+Link& as_link(py::handle object) { return *reinterpret_cast<Link*>(object.ptr()); }
+
+int traverse_link(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(as_link(self).shown);
+  return 0;
+}
+
+void deallocate_link(PyObject* self) {
+  PyObject_GC_UnTrack(self);
+  all_links().erase(&as_link(self));
+  Object* memory = as_link(self).memory;
+  memory->wrapper = nullptr;
+  PyObject_GC_Del(self);
+  Py_DECREF(link_type);
+  memory->release();
+}
+
+py::object link_to_owner(Object& memory) {
+  if (memory.wrapper) return py::reinterpret_borrow<py::object>(static_cast<PyObject*>(memory.wrapper));
+  const Owner* owner = host::owner_of(memory);
+  PyObject* kept = owner ? kept_by(*owner) : nullptr;
+  if (!kept || !PyObject_IS_GC(kept)) return {};
+  // Allocating may collect, and so let another thread make a link first. Then neither is shown.
+  py::object made = checked(reinterpret_cast<PyObject*>(PyObject_GC_New(Link, link_type)));
+  Link& link = as_link(made);
+  link.memory = Ref<Object>(&memory).detach();
+  link.shown = nullptr;
+  memory.wrapper = made.ptr();
+  all_links().insert(&link);
+  PyObject_GC_Track(made.ptr());
+  return made;
+}
+
+/// Each reference to the link, but for `passing` ones, is a Buffer object with a reference to the memory.
+PyObject* owner_if_held_by_buffers_alone(Link& link, Py_ssize_t passing) {
+  const auto references = static_cast<std::uint32_t>(Py_REFCNT(&link.ob_base) - passing + 1);
+  return host::is_held_only_by(*link.memory, references) ? kept_by(*host::owner_of(*link.memory)) : nullptr;
+}
+
+void show_owners() {
+  std::vector<py::object> links;
+  std::vector<Object*> memories;
+  for (Link* link : all_links()) {
+    if (!owner_if_held_by_buffers_alone(*link, 0)) continue;
+    links.push_back(py::reinterpret_borrow<py::object>(&link->ob_base));
+    memories.push_back(link->memory);
+  }
+  if (links.empty()) return;
+  const std::vector<bool> is_idle = unlocked([&] { return host::which_are_idle(memories); });
+  // Dropping a link that nothing else holds lets other threads run, so those go first.
+  for (py::object& link : links) {
+    if (link.ref_count() == 1) link = py::object();
+  }
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    if (links[i] && is_idle[i])
+      as_link(links[i]).shown = owner_if_held_by_buffers_alone(as_link(links[i]), 1);
+  }
+}
+
+void around_collection(const std::string& phase, const py::dict& details) {
+  constexpr int oldest_generation = 2;
+  if (all_links().empty() || details["generation"].cast<int>() != oldest_generation) return;
+  for (Link* link : all_links()) link->shown = nullptr;
+  if (phase == "start" && !host::is_abandoned()) show_owners();
+}
+
+int traverse_buffer(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(content<BufferState>(self).owner_link.ptr());
+  return 0;
+}
+
+}  // namespace
+
+[[gnu::hot]] py::object wrap(Buffer buffer) {
+  Object* memory = buffer.closed() ? nullptr : Argument(buffer).array.memory;
+  py::object link = memory ? link_to_owner(*memory) : py::object();
+  py::object made = checked(PyObject_GC_New(PyObject, box_type<BufferState>));
+  auto* head = reinterpret_cast<BoxHead*>(made.ptr());
+  head->weak_references = nullptr;
+  auto* state = new (&content<BufferState>(made)) BufferState{std::move(buffer)};
+  state->owner_link = std::move(link);
+  if (state->owner_link) PyObject_GC_Track(made.ptr());
+  return made;
+}
+
+std::vector<PyType_Slot> collector_slots() {
+  return {{Py_tp_traverse, reinterpret_cast<void*>(traverse_buffer)}};
+}
+
+void join_collector() {
+  std::vector<PyType_Slot> slots{{Py_tp_traverse, reinterpret_cast<void*>(traverse_link)},
+                                 {Py_tp_dealloc, reinterpret_cast<void*>(deallocate_link)},
+                                 {0, nullptr}};
+  PyType_Spec spec{
+      "orochi_py._OwnerLink", sizeof(Link), 0,
+      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE,
+      slots.data()};
+  link_type = reinterpret_cast<PyTypeObject*>(checked(PyType_FromSpec(&spec)).release().ptr());
+  py::module_::import("gc").attr("callbacks").attr("append")(py::cpp_function(around_collection));
+}
+
+}  // namespace oro::python
