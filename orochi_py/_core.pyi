@@ -1,603 +1,85 @@
-# The types of the extension module, whose docstrings are in cpp/python. Wherever a member of an enum is
-# taken, so is its name in any letter case.
+# Written by tools/write_interface.py from cpp/python/api: edit that.
 import enum
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from types import EllipsisType, TracebackType
-from typing import Any, Literal, NamedTuple, Protocol, SupportsIndex, TypeAlias, final, type_check_only
+from collections.abc import Callable, Iterable, Mapping
+from types import TracebackType
+from typing import Any, Literal, NamedTuple, SupportsIndex, final
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
-from typing_extensions import Buffer as _HostBuffer
 from typing_extensions import CapsuleType, Self
 
+from ._types import (
+    Argument,
+    Array,
+    BackendLike,
+    DeviceLike,
+    DType,
+    Index,
+    MacroValue,
+    Path,
+    Pointer,
+    Shape,
+    StreamLike,
+)
+
 __version__: str
+_bridge: CapsuleType
+_declared_types: dict[str, str]
 
-# What arguments may be.
+class OrochiError(Exception):
+    """The base of every failure that is not the caller's own mistake."""
 
-@type_check_only
-class _HasStreamProtocol(Protocol):
-    def __cuda_stream__(self) -> tuple[int, int]: ...
-
-@type_check_only
-class _TorchStream(Protocol):
-    @property
-    def cuda_stream(self) -> int: ...
-
-@type_check_only
-class _CupyStream(Protocol):
-    @property
-    def ptr(self) -> int: ...
-    def wait_event(self, event: Any, /) -> object: ...
-
-@type_check_only
-class _TorchDType(Protocol):
-    @property
-    def is_floating_point(self) -> bool: ...
-
-@type_check_only
-class _HasDLPack(Protocol):
-    def __dlpack__(self) -> object: ...
-
-@type_check_only
-class _HasArrayInterface(Protocol):
-    @property
-    def __cuda_array_interface__(self) -> Mapping[str, Any]: ...
-
-_StreamLike: TypeAlias = _HasStreamProtocol | _TorchStream | _CupyStream
-_Array: TypeAlias = _HasDLPack | _HasArrayInterface | _HostBuffer
-_Pointer: TypeAlias = SupportsIndex | _Array
-_DType: TypeAlias = DTypeLike | _TorchDType
-_Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-_Index: TypeAlias = SupportsIndex | slice | EllipsisType | None
-_DeviceLike: TypeAlias = Device | SupportsIndex | str
-_BackendLike: TypeAlias = Backend | str | None
-_Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-_Number: TypeAlias = complex | np.number[Any] | np.bool_
-_MacroValue: TypeAlias = str | _Number | None
-_Argument: TypeAlias = _Number | Sequence[_Number] | np.void | _Array | Texture | None
-
-@type_check_only
-class _Closable:
-    @property
-    def closed(self) -> bool: ...
-    def close(self) -> None: ...
-    def __enter__(self) -> Self: ...
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-        /,
-    ) -> None: ...
-
-@type_check_only
-class _Resource(_Closable):
-    @property
-    def context(self) -> Context: ...
-
-# Errors.
-
-class OrochiError(Exception): ...
-class BackendUnavailableError(OrochiError): ...
+class BackendUnavailableError(OrochiError):
+    """A back end, its device or its compiler cannot be used in this process."""
 
 class DriverError(OrochiError):
+    """A vendor call failed. See `backend`, `call`, `code` and `name`."""
+
     backend: str
     call: str
     code: int
     name: str
 
-class OutOfMemoryError(DriverError, MemoryError): ...
+class OutOfMemoryError(DriverError, MemoryError):
+    """An allocation failed, even after idle pool memory was given back."""
 
 class CompileError(OrochiError):
+    """Source did not compile. `log` is what the compiler said."""
+
     log: str
 
-class InvalidPointerError(OrochiError): ...
-class UnsupportedError(OrochiError): ...
-class ClosedError(OrochiError): ...
-class ContextLostError(OrochiError): ...
-class ProgramFileError(OrochiError, ValueError): ...
-class BackendWarning(UserWarning): ...
-class PortabilityWarning(UserWarning): ...
+class InvalidPointerError(OrochiError):
+    """An address is not the kind of memory that the call needs."""
 
-# Back ends and devices.
+class UnsupportedError(OrochiError):
+    """The back end or the device lacks what the call needs."""
 
-@final
-class Backend:
-    @property
-    def name(self) -> Literal["cuda", "hip", "cpu"]: ...
-    @property
-    def devices(self) -> list[Device]: ...
-    @property
-    def driver_version(self) -> str: ...
+class ClosedError(OrochiError):
+    """The object, or its context, has been closed."""
 
-@final
-class Device:
-    @property
-    def backend(self) -> Backend: ...
-    @property
-    def ordinal(self) -> int: ...
-    @property
-    def name(self) -> str: ...
-    @property
-    def arch(self) -> str: ...
-    @property
-    def warp_size(self) -> int: ...
-    @property
-    def total_memory(self) -> int: ...
-    @property
-    def primary_context(self) -> Context: ...
-    def create_context(self, flags: ContextFlags | str | None = None) -> Context: ...
-    def attribute(self, attribute: DeviceAttribute | str) -> int: ...
-    def supports(self, feature: Feature | str) -> bool: ...
-    def can_access_peer(self, peer: _DeviceLike) -> bool: ...
+class ContextLostError(OrochiError):
+    """Someone else destroyed or reset the context."""
 
-def backend(name: _BackendLike = None) -> Backend: ...
-def devices() -> list[Device]: ...
-def device(which: _DeviceLike = 0) -> Device: ...
+class ProgramFileError(OrochiError, ValueError):
+    """A file is not a saved program that this release can read."""
 
-# Contexts.
+class BackendWarning(UserWarning):
+    """No GPU could be used, so the cpu back end was taken."""
 
-class MemoryInfo(NamedTuple):
-    free: int
-    total: int
-
-@final
-class Context(_Closable):
-    @staticmethod
-    def from_handle(handle: SupportsIndex, backend: _BackendLike = None) -> Context: ...
-    @property
-    def handle(self) -> int: ...
-    @property
-    def device(self) -> Device: ...
-    @property
-    def backend(self) -> Backend: ...
-    @property
-    def is_primary(self) -> bool: ...
-    @property
-    def is_lost(self) -> bool: ...
-    @property
-    def memory_pool(self) -> MemoryPool: ...
-    @property
-    def flags(self) -> ContextFlags: ...
-    @flags.setter
-    def flags(self, value: ContextFlags | str) -> None: ...
-    @property
-    def cache_config(self) -> CacheConfig: ...
-    @cache_config.setter
-    def cache_config(self, value: CacheConfig | str) -> None: ...
-    def make_current(self) -> None: ...
-    def synchronize(self) -> None: ...
-    def memory_info(self) -> MemoryInfo: ...
-    def limit(self, limit: Limit | str) -> int: ...
-    def set_limit(self, limit: Limit | str, value: SupportsIndex) -> None: ...
-    def enable_peer_access(self, peer: Context) -> None: ...
-    def disable_peer_access(self, peer: Context) -> None: ...
-
-def current_context(backend: _BackendLike = None) -> Context | None: ...
-def live_handles() -> dict[str, int]: ...
-
-# Pointers. The type of an attribute's value depends on the attribute.
-
-@final
-class PointerInfo:
-    @property
-    def kind(self) -> MemoryKind: ...
-    @property
-    def device(self) -> Device | None: ...
-    @property
-    def context(self) -> Context | None: ...
-    @property
-    def base(self) -> int | None: ...
-    @property
-    def size(self) -> int | None: ...
-    @property
-    def device_address(self) -> int | None: ...
-    @property
-    def host_address(self) -> int | None: ...
-    @property
-    def is_managed(self) -> bool: ...
-    @property
-    def is_stream_ordered(self) -> bool | None: ...
-
-class ResolvedPointer(NamedTuple):
-    context: Context
-    address: int
-
-def pointer_info(p: _Pointer, *, backend: _BackendLike = None) -> PointerInfo: ...
-def resolve_pointer(
-    p: _Pointer, *, strict: bool = False, backend: _BackendLike = None
-) -> ResolvedPointer: ...
-def require_stream_ordered(
-    p: _Pointer, context: Context | None = None, *, backend: _BackendLike = None
-) -> int: ...
-def pointer_attribute(
-    p: _Pointer, attribute: PointerAttribute | int | str, *, backend: _BackendLike = None
-) -> Any: ...
-def pointer_attributes(
-    p: _Pointer, attributes: Iterable[PointerAttribute | int | str], *, backend: _BackendLike = None
-) -> list[Any]: ...
-def set_pointer_attribute(
-    p: _Pointer,
-    attribute: PointerAttribute | int | str,
-    value: SupportsIndex,
-    *,
-    backend: _BackendLike = None,
-) -> None: ...
-def range_attribute(
-    p: _Pointer, nbytes: SupportsIndex, attribute: RangeAttribute | str, *, backend: _BackendLike = None
-) -> Any: ...
-def range_attributes(
-    p: _Pointer,
-    nbytes: SupportsIndex,
-    attributes: Iterable[RangeAttribute | str],
-    *,
-    backend: _BackendLike = None,
-) -> list[Any]: ...
-
-# Memory.
-
-@final
-class Buffer(_Resource):
-    @staticmethod
-    def from_pointer(
-        address: SupportsIndex,
-        shape: _Shape,
-        dtype: _DType,
-        owner: object = None,
-        *,
-        strides: _Shape | None = None,
-        read_only: bool = False,
-        backend: _BackendLike = None,
-    ) -> Buffer: ...
-    @property
-    def ptr(self) -> int: ...
-    @property
-    def device_ptr(self) -> int: ...
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    @property
-    def strides(self) -> tuple[int, ...]: ...
-    @property
-    def dtype(self) -> np.dtype[Any]: ...
-    @property
-    def ndim(self) -> int: ...
-    @property
-    def size(self) -> int: ...
-    @property
-    def nbytes(self) -> int: ...
-    @property
-    def kind(self) -> MemoryKind: ...
-    @property
-    def device(self) -> Device: ...
-    @property
-    def is_contiguous(self) -> bool: ...
-    @property
-    def read_only(self) -> bool: ...
-    @property
-    def T(self) -> Buffer: ...
-    def view(self, dtype: _DType) -> Buffer: ...
-    def reshape(self, *shape: _Shape) -> Buffer: ...
-    def transpose(self, *axes: _Shape) -> Buffer: ...
-    def fill(self, value: object, stream: _StreamLike | None = None) -> None: ...
-    def numpy(self) -> NDArray[Any]: ...
-    def synchronize(self) -> None: ...
-    def advise(self, advice: Advice | str, device: _DeviceLike | None = None) -> None: ...
-    def prefetch(self, device: _DeviceLike | None, stream: _StreamLike | None = None) -> None: ...
-    def attach(self, stream: _StreamLike | None = None, scope: Attach | str = "single") -> None: ...
-    def share(self) -> SharedBuffer: ...
-    def __len__(self) -> int: ...
-    def __bool__(self) -> bool: ...
-    def __getitem__(self, key: _Index | tuple[_Index, ...], /) -> Buffer: ...
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]: ...
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> CapsuleType: ...
-    def __dlpack_device__(self) -> tuple[int, int]: ...
-    @property
-    def __cuda_array_interface__(self) -> dict[str, Any]: ...
-
-def empty(
-    shape: _Shape,
-    dtype: _DType,
-    *,
-    kind: MemoryKind | str = "device",
-    stream: _StreamLike | None = None,
-    context: Context | None = None,
-    pool: MemoryPool | None = None,
-    pooled: bool = True,
-    pitched: bool = False,
-    portable: bool = False,
-    write_combined: bool = False,
-    attach: Attach | str = "global",
-) -> Buffer: ...
-def zeros(
-    shape: _Shape,
-    dtype: _DType,
-    *,
-    kind: MemoryKind | str = "device",
-    stream: _StreamLike | None = None,
-    context: Context | None = None,
-    pool: MemoryPool | None = None,
-    pooled: bool = True,
-    pitched: bool = False,
-    portable: bool = False,
-    write_combined: bool = False,
-    attach: Attach | str = "global",
-) -> Buffer: ...
-def to_device(
-    array: _Array | ArrayLike,
-    dtype: _DType | None = None,
-    *,
-    kind: MemoryKind | str = "device",
-    stream: _StreamLike | None = None,
-    context: Context | None = None,
-    pool: MemoryPool | None = None,
-    pooled: bool = True,
-    pitched: bool = False,
-    portable: bool = False,
-    write_combined: bool = False,
-    attach: Attach | str = "global",
-) -> Buffer: ...
-def copy(
-    dst: _Array | TextureArray, src: _Array | TextureArray, *, stream: _StreamLike | None = None
-) -> None: ...
-def asbuffer(obj: _Array, *, stream: _StreamLike | None = None) -> Buffer: ...
-def register_host(
-    array: _Array,
-    *,
-    portable: bool = False,
-    read_only: bool = False,
-    io_memory: bool = False,
-    context: Context | None = None,
-) -> Buffer: ...
-
-class PoolUsage(NamedTuple):
-    used: int
-    used_peak: int
-    reserved: int
-    reserved_peak: int
-
-@final
-class MemoryPool(_Resource):
-    def __new__(cls, context: Context | None = None, *, release_threshold: SupportsIndex = ...) -> Self: ...
-    @property
-    def handle(self) -> int: ...
-    @property
-    def release_threshold(self) -> int: ...
-    @release_threshold.setter
-    def release_threshold(self, value: SupportsIndex) -> None: ...
-    def usage(self) -> PoolUsage: ...
-    def trim(self, keep: SupportsIndex = 0) -> None: ...
-    def set_access(self, device: _DeviceLike, access: Access | str = "read_write") -> None: ...
-
-@final
-class VirtualMemory(_Resource):
-    def __new__(cls, nbytes: SupportsIndex, *, context: Context | None = None) -> Self: ...
-    @property
-    def ptr(self) -> int: ...
-    @property
-    def granularity(self) -> int: ...
-    @property
-    def reserved(self) -> int: ...
-    @property
-    def mapped(self) -> int: ...
-    def grow(self, nbytes: SupportsIndex) -> None: ...
-    def set_access(self, device: _DeviceLike, access: Access | str = "read_write") -> None: ...
-    def buffer(self, shape: _Shape, dtype: _DType, offset: SupportsIndex = 0) -> Buffer: ...
-
-@final
-class TextureArray(_Resource):
-    def __new__(
-        cls, shape: _Shape, dtype: _DType, *, channels: SupportsIndex = 1, context: Context | None = None
-    ) -> Self: ...
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    @property
-    def dtype(self) -> np.dtype[Any]: ...
-    @property
-    def channels(self) -> int: ...
-    def numpy(self) -> NDArray[Any]: ...
-
-@final
-class Texture(_Resource):
-    def __new__(
-        cls,
-        array: TextureArray,
-        *,
-        address_mode: AddressMode | str = "clamp",
-        filter_mode: FilterMode | str = "point",
-        normalized_coordinates: bool = False,
-        normalized_values: bool = False,
-    ) -> Self: ...
-    @property
-    def handle(self) -> int: ...
-
-@final
-class SharedBuffer:
-    def open(self, context: Context | None = None) -> Buffer: ...
-
-@final
-class SharedEvent:
-    def open(self, context: Context | None = None) -> Event: ...
-
-# Streams, events and graphs.
-
-@final
-class Stream(_Resource):
-    def __new__(cls, context: Context | None = None, priority: SupportsIndex = 0) -> Self: ...
-    @property
-    def handle(self) -> int: ...
-    @property
-    def priority(self) -> int: ...
-    @property
-    def done(self) -> bool: ...
-    def synchronize(self) -> None: ...
-    def wait(self, other: Event | _StreamLike) -> None: ...
-    def record(self, event: Event | None = None) -> Event: ...
-    def add_callback(self, callback: Callable[[], object]) -> None: ...
-    def capture(self) -> _Capture: ...
-    def __cuda_stream__(self) -> tuple[int, int]: ...
-
-@final
-class Event(_Resource):
-    def __new__(
-        cls, context: Context | None = None, timing: bool = False, *, interprocess: bool = False
-    ) -> Self: ...
-    @property
-    def handle(self) -> int: ...
-    @property
-    def done(self) -> bool: ...
-    def synchronize(self) -> None: ...
-    def record(self, stream: _StreamLike | None = None) -> Self: ...
-    def elapsed_ms(self, start: Event) -> float: ...
-    def share(self) -> SharedEvent: ...
-
-@final
-class Graph(_Resource):
-    def launch(self, stream: _StreamLike | None = None) -> None: ...
-
-@final
-class _Capture:
-    def __enter__(self) -> Graph: ...
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-        /,
-    ) -> None: ...
-
-# Programs and kernels.
-
-@final
-class Program:
-    def __new__(
-        cls,
-        source: str | bytes,
-        *,
-        options: Iterable[str] = (),
-        defines: Mapping[str, _MacroValue] | None = None,
-        include_dirs: Iterable[_Path] = (),
-        headers: Mapping[str, str] | None = None,
-        instantiate: Iterable[str] = (),
-        name: str = "program.cu",
-        warp_size: int | None = None,
-    ) -> Self: ...
-    @staticmethod
-    def from_file(
-        path: _Path,
-        *,
-        options: Iterable[str] = (),
-        defines: Mapping[str, _MacroValue] | None = None,
-        include_dirs: Iterable[_Path] = (),
-        headers: Mapping[str, str] | None = None,
-        instantiate: Iterable[str] = (),
-        warp_size: int | None = None,
-    ) -> Program: ...
-    @staticmethod
-    def load(path: _Path) -> Program: ...
-    @property
-    def name(self) -> str: ...
-    @property
-    def warp_size(self) -> int | None: ...
-    @property
-    def targets(self) -> list[str]: ...
-    def save(
-        self,
-        path: _Path,
-        targets: Iterable[str] | None = None,
-        *,
-        progress: Callable[[str, int, int], object] | None = None,
-    ) -> None: ...
-    def compile(self, target: str | None = None) -> str: ...
-    def kernel_names(self, *, target: str | None = None) -> list[str]: ...
-    def kernel(self, name: str, *, target: str | None = None) -> Kernel: ...
-    def symbol(self, name: str, dtype: _DType, *, context: Context | None = None) -> Buffer: ...
-
-class Parameter(NamedTuple):
-    type: str
-    kind: Literal["scalar", "vector", "struct", "pointer", "texture"]
-    size: int
-    alignment: int
-    dtype: np.dtype[Any] | None
-    lanes: int
-    is_const: bool
-
-class LaunchShape(NamedTuple):
-    grid: int
-    block: int
-
-@final
-class Kernel:
-    @property
-    def name(self) -> str: ...
-    @property
-    def program(self) -> Program: ...
-    @property
-    def parameters(self) -> tuple[Parameter, ...]: ...
-    def __getitem__(
-        self,
-        key: tuple[_Shape, _Shape]
-        | tuple[_Shape, _Shape, _StreamLike | None]
-        | tuple[_Shape, _Shape, _StreamLike | None, SupportsIndex],
-        /,
-    ) -> Launcher: ...
-    def launcher(
-        self,
-        grid: _Shape,
-        block: _Shape,
-        *,
-        stream: _StreamLike | None = None,
-        shared_bytes: SupportsIndex = 0,
-        cooperative: bool = False,
-    ) -> Launcher: ...
-    def attribute(self, attribute: KernelAttribute | str, *, context: Context | None = None) -> int: ...
-    def set_attribute(
-        self, attribute: KernelAttribute | str, value: SupportsIndex, *, context: Context | None = None
-    ) -> None: ...
-    def occupancy(
-        self, block: SupportsIndex, shared_bytes: SupportsIndex = 0, *, context: Context | None = None
-    ) -> int: ...
-    def suggest_block(
-        self, shared_bytes: SupportsIndex = 0, *, context: Context | None = None
-    ) -> LaunchShape: ...
-
-@final
-class Launcher:
-    @property
-    def kernel(self) -> Kernel: ...
-    @property
-    def grid(self) -> tuple[int, int, int]: ...
-    @property
-    def block(self) -> tuple[int, int, int]: ...
-    def __call__(self, *args: _Argument) -> None: ...
-
-class CacheInfo(NamedTuple):
-    directory: str
-    entries: int
-    bytes: int
-    limit: int
-    hits: int
-    compilations: int
-
-def cache_info() -> CacheInfo: ...
-def clear_cache() -> None: ...
-
-# Enums.
+class PortabilityWarning(UserWarning):
+    """Source that may assume warps of 32 lanes was compiled for 64."""
 
 class MemoryKind(enum.Enum):
+    """Where memory lives. Registered host memory is PINNED."""
+
     UNREGISTERED = 0
     PINNED = 1
     DEVICE = 2
     MANAGED = 4
 
 class Feature(enum.Enum):
+    """What `Device.supports` can be asked."""
+
     SEPARATE_CONTEXTS = 0
     MEMORY_POOLS = 1
     MANAGED_MEMORY = 2
@@ -616,6 +98,8 @@ class Feature(enum.Enum):
     POOL_POINTER_QUERY = 15
 
 class DeviceAttribute(enum.Enum):
+    """What `Device.attribute` can be asked."""
+
     MAX_THREADS_PER_BLOCK = 0
     MAX_BLOCK_DIM_X = 1
     MAX_BLOCK_DIM_Y = 2
@@ -662,6 +146,8 @@ class DeviceAttribute(enum.Enum):
     KERNEL_EXEC_TIMEOUT = 43
 
 class PointerAttribute(enum.IntEnum):
+    """What `pointer_attribute` can be asked."""
+
     CONTEXT = 1
     MEMORY_TYPE = 2
     DEVICE_POINTER = 3
@@ -685,12 +171,16 @@ class PointerAttribute(enum.IntEnum):
     IS_HW_DECOMPRESS_CAPABLE = 21
 
 class RangeAttribute(enum.Enum):
+    """What `range_attribute` can be asked."""
+
     READ_MOSTLY = 1
     PREFERRED_LOCATION = 2
     ACCESSED_BY = 3
     LAST_PREFETCH_LOCATION = 4
 
 class Advice(enum.Enum):
+    """How managed memory will be used."""
+
     SET_READ_MOSTLY = 1
     UNSET_READ_MOSTLY = 2
     SET_PREFERRED_LOCATION = 3
@@ -699,6 +189,8 @@ class Advice(enum.Enum):
     UNSET_ACCESSED_BY = 6
 
 class Limit(enum.Enum):
+    """A context's resource limits."""
+
     STACK_SIZE = 0
     PRINTF_FIFO_SIZE = 1
     MALLOC_HEAP_SIZE = 2
@@ -708,12 +200,16 @@ class Limit(enum.Enum):
     PERSISTING_L2_CACHE_SIZE = 6
 
 class CacheConfig(enum.Enum):
+    """How on-chip memory is split between cache and shared memory."""
+
     PREFER_NONE = 0
     PREFER_SHARED = 1
     PREFER_L1 = 2
     PREFER_EQUAL = 3
 
 class ContextFlags(enum.IntFlag):
+    """How a context waits, and what it keeps."""
+
     SCHEDULE_AUTO = 0
     SCHEDULE_SPIN = 1
     SCHEDULE_YIELD = 2
@@ -722,6 +218,8 @@ class ContextFlags(enum.IntFlag):
     KEEP_LOCAL_MEMORY = 16
 
 class KernelAttribute(enum.Enum):
+    """What `Kernel.attribute` can be asked."""
+
     MAX_THREADS_PER_BLOCK = 0
     STATIC_SHARED_BYTES = 1
     CONSTANT_BYTES = 2
@@ -733,32 +231,855 @@ class KernelAttribute(enum.Enum):
     PREFERRED_SHARED_CARVEOUT = 9
 
 class Attach(enum.Enum):
+    """Who may touch managed memory."""
+
     GLOBAL = 1
     HOST = 2
     SINGLE = 4
 
 class Access(enum.Enum):
+    """What a device may do with pool or virtual memory."""
+
     NONE = 0
     READ = 1
     READ_WRITE = 3
 
 class AddressMode(enum.Enum):
+    """What a texture gives outside its array."""
+
     WRAP = 0
     CLAMP = 1
     MIRROR = 2
     BORDER = 3
 
 class FilterMode(enum.Enum):
+    """How a texture reads between its elements."""
+
     POINT = 0
     LINEAR = 1
 
-# For the package itself, and for extensions.
+@final
+class Backend:
+    """CUDA, HIP or the CPU. There is one object for each."""
+    @property
+    def name(self) -> Literal["cuda", "hip", "cpu"]:
+        """`cuda`, `hip` or `cpu`."""
+    @property
+    def devices(self) -> list[Device]:
+        """Its devices, by ordinal."""
+    @property
+    def driver_version(self) -> str:
+        """As the vendor writes it."""
 
-_bridge: CapsuleType
+@final
+class Device:
+    """A GPU, or the CPU. There is one object for each."""
+    @property
+    def backend(self) -> Backend:
+        """The back end that drives it."""
+    @property
+    def ordinal(self) -> int:
+        """Its number within its back end."""
+    @property
+    def name(self) -> str:
+        """The product's name."""
+    @property
+    def arch(self) -> str:
+        """Its compiler target: `sm_90`, `gfx942` or `cpu`."""
+    @property
+    def warp_size(self) -> int:
+        """Threads in a warp or wavefront."""
+    @property
+    def total_memory(self) -> int:
+        """In bytes."""
+    @property
+    def primary_context(self) -> Context:
+        """The context that all libraries in the process share."""
+    def create_context(self, flags: ContextFlags | str | None = None) -> Context:
+        """A new context, not made current. On HIP, where a context is the device, the primary one."""
+    def attribute(self, attribute: DeviceAttribute | str) -> int:
+        """A `DeviceAttribute`: a bool for those that are flags, else an int."""
+    def supports(self, feature: Feature | str) -> bool:
+        """Whether the device and its driver have a `Feature`."""
+    def can_access_peer(self, peer: DeviceLike) -> bool:
+        """Whether its kernels can be given access to the memory of `peer`."""
 
-def _add_package_root(folder: _Path) -> None: ...
+def backend(name: BackendLike = None) -> Backend:
+    """The default back end, which `OROCHI_BACKEND` chooses, or the named one."""
+
+def devices() -> list[Device]:
+    """Under `auto` every GPU of both vendors, or the cpu device; else the named back end's."""
+
+def device(which: DeviceLike = 0) -> Device:
+    """An ordinal of the default back end, or a label such as `hip:1`."""
+
+def live_handles() -> dict[str, int]:
+    """How many driver objects the library holds now, by kind."""
+
+def _add_package_root(folder: Path) -> None: ...
 def _backend_names() -> list[str]: ...
 def _default_backend_reason() -> str: ...
 def _diagnose_driver(name: str) -> dict[str, Any]: ...
 def _diagnose_compiler(name: str) -> dict[str, Any]: ...
+
+class MemoryInfo(NamedTuple):
+    """A device's memory, in bytes."""
+
+    free: int
+    total: int
+
+@final
+class Context:
+    """One live context is one object, whoever made it. `with` makes it current for a block."""
+    @staticmethod
+    def from_handle(handle: SupportsIndex, backend: BackendLike = None) -> Context:
+        """The object of a context that is registered, current, or an active primary one."""
+    @property
+    def handle(self) -> int:
+        """The driver's handle, which it may use again once the context has gone."""
+    @property
+    def device(self) -> Device:
+        """Its device."""
+    @property
+    def backend(self) -> Backend:
+        """Its back end."""
+    @property
+    def is_primary(self) -> bool:
+        """Whether it is its device's primary context."""
+    @property
+    def is_lost(self) -> bool:
+        """Whether someone else has destroyed or reset it."""
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has closed it."""
+    @property
+    def memory_pool(self) -> MemoryPool:
+        """The pool that its device memory comes from."""
+    def make_current(self) -> None:
+        """Makes it current on this thread."""
+    def synchronize(self) -> None:
+        """Waits for all its work."""
+    def memory_info(self) -> MemoryInfo:
+        """Its device's free and total memory."""
+    def close(self) -> None:
+        """Refuses new work; the driver's context goes with its last child. Does nothing to a primary or
+        borrowed one."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    def limit(self, limit: Limit | str) -> int:
+        """The value of a `Limit`."""
+    def set_limit(self, limit: Limit | str, value: SupportsIndex) -> None:
+        """Sets a `Limit`. The driver may round the value."""
+    @property
+    def flags(self) -> ContextFlags:
+        """Its `ContextFlags`."""
+    @flags.setter
+    def flags(self, value: ContextFlags | str) -> None: ...
+    @property
+    def cache_config(self) -> CacheConfig:
+        """Its preferred `CacheConfig`."""
+    @cache_config.setter
+    def cache_config(self, value: CacheConfig | str) -> None: ...
+    def enable_peer_access(self, peer: Context) -> None:
+        """Lets this context's kernels reach the memory of `peer`. May be repeated."""
+    def disable_peer_access(self, peer: Context) -> None:
+        """Undoes `enable_peer_access`. May be repeated."""
+
+def current_context(backend: BackendLike = None) -> Context | None:
+    """The context that the driver says is current, or None. `backend` defaults to that of the context
+    this thread last made current through this library, else to the default back end."""
+
+class ResolvedPointer(NamedTuple):
+    """A context that can reach some memory, and the address that its kernels must use."""
+
+    context: Context
+    address: int
+
+@final
+class PointerInfo:
+    """What the driver knows of an address. None stands for what does not apply or cannot be known."""
+    @property
+    def kind(self) -> MemoryKind:
+        """Its `MemoryKind`."""
+    @property
+    def device(self) -> Device | None:
+        """The device that it was allocated or registered for."""
+    @property
+    def context(self) -> Context | None:
+        """The context that owns it. Pool and virtual memory belong to a device, and have none."""
+    @property
+    def base(self) -> int | None:
+        """Where its allocation begins."""
+    @property
+    def size(self) -> int | None:
+        """The size of its allocation, in bytes."""
+    @property
+    def device_address(self) -> int | None:
+        """The address for kernels of the current context, if there is one that reaches it."""
+    @property
+    def host_address(self) -> int | None:
+        """The address for the host, if that reaches it."""
+    @property
+    def is_managed(self) -> bool:
+        """Whether it is managed memory."""
+    @property
+    def is_stream_ordered(self) -> bool | None:
+        """Whether it comes from a pool; None where the vendor cannot tell."""
+
+def pointer_info(p: Pointer, *, backend: BackendLike = None) -> PointerInfo:
+    """Describes an address or an array's first element. Creates no context. Ordinary host memory, a
+    freed address and 0 are UNREGISTERED, not errors."""
+
+def pointer_attribute(
+    p: Pointer, attribute: PointerAttribute | int | str, *, backend: BackendLike = None
+) -> Any:
+    """A `PointerAttribute`, typed; None where it does not apply to that memory."""
+
+def pointer_attributes(
+    p: Pointer, attributes: Iterable[PointerAttribute | int | str], *, backend: BackendLike = None
+) -> list[Any]:
+    """A list of `pointer_attribute`'s answers. No failure is hidden."""
+
+def set_pointer_attribute(
+    p: Pointer, attribute: PointerAttribute | int | str, value: SupportsIndex, *, backend: BackendLike = None
+) -> None:
+    """Sets a `PointerAttribute`. Drivers allow it for `SYNC_MEMOPS` alone."""
+
+def range_attribute(
+    p: Pointer, nbytes: SupportsIndex, attribute: RangeAttribute | str, *, backend: BackendLike = None
+) -> Any:
+    """A `RangeAttribute` of managed memory. A location is a Device, 'host' or None."""
+
+def range_attributes(
+    p: Pointer,
+    nbytes: SupportsIndex,
+    attributes: Iterable[RangeAttribute | str],
+    *,
+    backend: BackendLike = None,
+) -> list[Any]:
+    """A list of `range_attribute`'s answers."""
+
+def resolve_pointer(p: Pointer, *, strict: bool = False, backend: BackendLike = None) -> ResolvedPointer:
+    """A context that reaches the memory, and the address to use there: its own context, else the
+    current one, else its device's primary one. An unknown address gives the current context, unless
+    `strict`."""
+
+def require_stream_ordered(p: Pointer, context: Context | None = None, *, backend: BackendLike = None) -> int:
+    """The device address, if `p` is pool memory on the device of `context` and reachable from it."""
+
+@final
+class Stream:
+    """A queue of work. A lower `priority` number is a higher priority."""
+    def __new__(cls, context: Context | None = None, priority: SupportsIndex = 0) -> Self: ...
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+    def close(self) -> None:
+        """Refuses new work, and frees it once queued work, views and exports are done. May be repeated."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+    @property
+    def handle(self) -> int:
+        """The driver's handle."""
+    @property
+    def priority(self) -> int:
+        """Its priority, as clamped to the device's range."""
+    @property
+    def done(self) -> bool:
+        """Whether all its work has run."""
+    def synchronize(self) -> None:
+        """Waits for all its work."""
+    def wait(self, other: Event | StreamLike) -> None:
+        """Makes later work wait for an event, or for what another stream holds now."""
+    def record(self, event: Event | None = None) -> Event:
+        """Marks the end of the work queued so far with `event`, or a new one, and gives it."""
+    def add_callback(self, callback: Callable[[], object]) -> None:
+        """Calls `callback()` on a thread of the driver's when the stream gets there. It must not call this
+        library, nor use the GPU."""
+    def capture(self) -> _Capture:
+        """For `with`: work queued in the block is recorded into the Graph that it gives, not run."""
+    def __cuda_stream__(self) -> tuple[int, int]:
+        """The stream protocol: `(0, handle)`."""
+
+@final
+class Event:
+    """A point in a stream's work."""
+    def __new__(
+        cls, context: Context | None = None, timing: bool = False, *, interprocess: bool = False
+    ) -> Self: ...
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+    def close(self) -> None:
+        """Refuses new work, and frees it once queued work, views and exports are done. May be repeated."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+    @property
+    def handle(self) -> int:
+        """The driver's handle."""
+    @property
+    def done(self) -> bool:
+        """Whether the work before it has run."""
+    def synchronize(self) -> None:
+        """Waits for the work before it."""
+    def record(self, stream: StreamLike | None = None) -> Self:
+        """Records it on any stream, or on its context's default one, and gives it."""
+    def elapsed_ms(self, start: Event) -> float:
+        """Milliseconds from `start` to this event. Waits for both, which need `timing=True`."""
+    def share(self) -> SharedEvent:
+        """A handle that another process can open. Needs `interprocess=True`."""
+
+@final
+class Graph:
+    """Work recorded by `Stream.capture`. It keeps what it uses alive."""
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+    def close(self) -> None:
+        """Refuses new work, and frees it once queued work, views and exports are done. May be repeated."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+    def launch(self, stream: StreamLike | None = None) -> None:
+        """Queues the recorded work."""
+
+@final
+class _Capture:
+    """A stream capture, for `with`."""
+    def __enter__(self) -> Graph: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+
+@final
+class Buffer:
+    """A typed, strided view of memory, which it keeps alive. It has `len`, indexing by NumPy's basic
+    rules, `__dlpack__`, `__cuda_array_interface__` on `cuda`, and `np.asarray` where the host
+    reaches the memory."""
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+    def close(self) -> None:
+        """Refuses new work, and frees it once queued work, views and exports are done. May be repeated."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def ptr(self) -> int:
+        """The address of its first element."""
+    @property
+    def device_ptr(self) -> int:
+        """The address that kernels use. It differs from `ptr` for some pinned memory."""
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The size of each axis."""
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In bytes."""
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """A NumPy dtype."""
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+    @property
+    def nbytes(self) -> int:
+        """The size of its elements together."""
+    @property
+    def kind(self) -> MemoryKind:
+        """Its `MemoryKind`."""
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+    @property
+    def device(self) -> Device:
+        """The device that it belongs to."""
+    @property
+    def is_contiguous(self) -> bool:
+        """Whether it has no gaps, in C order."""
+    @property
+    def read_only(self) -> bool:
+        """Whether writing to it is refused."""
+    def __len__(self) -> int: ...
+    def __bool__(self) -> bool: ...
+    def __getitem__(self, key: Index | tuple[Index, ...], /) -> Buffer:
+        """A view, by NumPy's rules for basic indexing."""
+    def view(self, dtype: DType) -> Buffer:
+        """The same bytes as another dtype."""
+    def reshape(self, *shape: Shape) -> Buffer:
+        """A view of another shape, in which one size may be -1. Never copies."""
+    def transpose(self, *axes: Shape) -> Buffer:
+        """A view with its axes in that order, or reversed."""
+    @property
+    def T(self) -> Buffer:
+        """A view with its axes reversed."""
+    @staticmethod
+    def from_pointer(
+        address: SupportsIndex,
+        shape: Shape,
+        dtype: DType,
+        owner: object = None,
+        *,
+        strides: Shape | None = None,
+        read_only: bool = False,
+        backend: BackendLike = None,
+    ) -> Buffer:
+        """A view of memory at a raw address. `owner` is kept alive for as long as it is used."""
+    def fill(self, value: object, stream: StreamLike | None = None) -> None:
+        """Sets every element."""
+    def numpy(self) -> NDArray[Any]:
+        """Its contents as a new array, once the work that this library queued on it has run."""
+    def synchronize(self) -> None:
+        """Waits for the work that this library queued on its memory."""
+    def advise(self, advice: Advice | str, device: DeviceLike | None = None) -> None:
+        """Gives `Advice` on managed memory. A `device` of None is the host."""
+    def prefetch(self, device: DeviceLike | None, stream: StreamLike | None = None) -> None:
+        """Moves managed memory to a device, or to the host for None."""
+    def attach(self, stream: StreamLike | None = None, scope: Attach | str = "single") -> None:
+        """Attaches its whole managed allocation: to `stream` alone, to the host, or globally."""
+    def share(self) -> SharedBuffer:
+        """A handle that another process can open. Needs device memory made with `pooled=False`."""
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        """Pinned or managed memory as a NumPy array, once queued work has run."""
+    def __dlpack_device__(self) -> tuple[int, int]:
+        """DLPack's device type and ordinal."""
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> CapsuleType:
+        """A DLPack capsule, which keeps the memory alive past `close`."""
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """Version 3, on the cuda back end."""
+
+def empty(
+    shape: Shape,
+    dtype: DType,
+    *,
+    kind: MemoryKind | str = "device",
+    stream: StreamLike | None = None,
+    context: Context | None = None,
+    pool: MemoryPool | None = None,
+    pooled: bool = True,
+    pitched: bool = False,
+    portable: bool = False,
+    write_combined: bool = False,
+    attach: Attach | str = "global",
+) -> Buffer:
+    """A new Buffer of device, pinned or managed memory, not initialized. Device memory comes from the
+    stream-ordered pool unless `pooled=False` or `pitched=True`, which aligns its rows."""
+
+def zeros(
+    shape: Shape,
+    dtype: DType,
+    *,
+    kind: MemoryKind | str = "device",
+    stream: StreamLike | None = None,
+    context: Context | None = None,
+    pool: MemoryPool | None = None,
+    pooled: bool = True,
+    pitched: bool = False,
+    portable: bool = False,
+    write_combined: bool = False,
+    attach: Attach | str = "global",
+) -> Buffer:
+    """Like `empty`, filled with zeros."""
+
+def to_device(
+    array: Array | ArrayLike,
+    dtype: DType | None = None,
+    *,
+    kind: MemoryKind | str = "device",
+    stream: StreamLike | None = None,
+    context: Context | None = None,
+    pool: MemoryPool | None = None,
+    pooled: bool = True,
+    pitched: bool = False,
+    portable: bool = False,
+    write_combined: bool = False,
+    attach: Attach | str = "global",
+) -> Buffer:
+    """Like `empty`, with a copy of any array."""
+
+def copy(dst: Array | TextureArray, src: Array | TextureArray, *, stream: StreamLike | None = None) -> None:
+    """Copies between any two buffers, host arrays, foreign arrays or texture arrays of equal shape and
+    dtype. Without a stream it returns when a host `dst` may be read and a host `src` reused."""
+
+def asbuffer(obj: Array, *, stream: StreamLike | None = None) -> Buffer:
+    """A view of any DLPack, `__cuda_array_interface__` or buffer-protocol object, which it keeps
+    alive."""
+
+def register_host(
+    array: Array,
+    *,
+    portable: bool = False,
+    read_only: bool = False,
+    io_memory: bool = False,
+    context: Context | None = None,
+) -> Buffer:
+    """Pins and maps the caller's memory until the Buffer and its views are closed or dropped."""
+
 def _staging_bytes(device: Device) -> int: ...
+
+class PoolUsage(NamedTuple):
+    """A pool's memory, in bytes."""
+
+    used: int
+    used_peak: int
+    reserved: int
+    reserved_peak: int
+
+@final
+class MemoryPool:
+    """A source of stream-ordered device memory, for `pool=`."""
+    def __new__(
+        cls, context: Context | None = None, *, release_threshold: SupportsIndex = 268435456
+    ) -> Self: ...
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+    def close(self) -> None:
+        """Refuses new work, and frees it once queued work, views and exports are done. May be repeated."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+    @property
+    def handle(self) -> int:
+        """The driver's handle."""
+    @property
+    def release_threshold(self) -> int:
+        """Above this many reserved bytes, idle memory goes back to the device at the next wait."""
+    @release_threshold.setter
+    def release_threshold(self, value: SupportsIndex) -> None: ...
+    def usage(self) -> PoolUsage:
+        """Bytes in use and reserved, now and at their peak."""
+    def trim(self, keep: SupportsIndex = 0) -> None:
+        """Waits for queued frees, then gives back idle memory down to `keep` reserved bytes."""
+    def set_access(self, device: DeviceLike, access: Access | str = "read_write") -> None:
+        """Sets what a peer device may do with the pool's memory."""
+
+@final
+class VirtualMemory:
+    """Reserves `nbytes` of addresses, for device memory that grows in place."""
+    def __new__(cls, nbytes: SupportsIndex, *, context: Context | None = None) -> Self: ...
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+    def close(self) -> None:
+        """Refuses new work, and frees it once queued work, views and exports are done. May be repeated."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+    @property
+    def ptr(self) -> int:
+        """Where the range begins. It never moves."""
+    @property
+    def granularity(self) -> int:
+        """Sizes are rounded up to this."""
+    @property
+    def reserved(self) -> int:
+        """The most bytes that it can grow to."""
+    @property
+    def mapped(self) -> int:
+        """The bytes that are backed by memory."""
+    def grow(self, nbytes: SupportsIndex) -> None:
+        """Maps memory until at least `nbytes` are mapped. What was there stays."""
+    def set_access(self, device: DeviceLike, access: Access | str = "read_write") -> None:
+        """Sets what a device may do with the memory that is mapped now and later."""
+    def buffer(self, shape: Shape, dtype: DType, offset: SupportsIndex = 0) -> Buffer:
+        """A view of mapped memory, from `offset` bytes on."""
+
+@final
+class TextureArray:
+    """Memory laid out for sampling, in one to three dimensions. Fill and read it with `copy`."""
+    def __new__(
+        cls, shape: Shape, dtype: DType, *, channels: SupportsIndex = 1, context: Context | None = None
+    ) -> Self: ...
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+    def close(self) -> None:
+        """Refuses new work, and frees it once queued work, views and exports are done. May be repeated."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """As copies see it: with more than one channel, they are a last axis."""
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The dtype of each channel."""
+    @property
+    def channels(self) -> int:
+        """1, 2 or 4."""
+    def numpy(self) -> NDArray[Any]:
+        """Its contents as a new array."""
+
+@final
+class Texture:
+    """How a kernel samples a TextureArray. Pass it for a `cudaTextureObject_t`."""
+    def __new__(
+        cls,
+        array: TextureArray,
+        *,
+        address_mode: AddressMode | str = "clamp",
+        filter_mode: FilterMode | str = "point",
+        normalized_coordinates: bool = False,
+        normalized_values: bool = False,
+    ) -> Self: ...
+    @property
+    def closed(self) -> bool:
+        """Whether `close` has been called."""
+    def close(self) -> None:
+        """Refuses new work, and frees it once queued work, views and exports are done. May be repeated."""
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def context(self) -> Context:
+        """The context that it belongs to."""
+    @property
+    def handle(self) -> int:
+        """The driver's handle."""
+
+@final
+class SharedBuffer:
+    """What `Buffer.share` gives. It pickles, for another process to open."""
+    def open(self, context: Context | None = None) -> Buffer:
+        """A view of the memory. Close it before the process that shared the buffer drops that."""
+
+@final
+class SharedEvent:
+    """What `Event.share` gives. It pickles, for another process to open."""
+    def open(self, context: Context | None = None) -> Event:
+        """The event, to wait for in this process."""
+
+@final
+class Program:
+    """One CUDA-style C++ source for every back end, compiled when first needed and loaded once in each
+    context."""
+    def __new__(
+        cls,
+        source: str | bytes,
+        *,
+        options: Iterable[str] = (),
+        defines: Mapping[str, MacroValue] | None = None,
+        include_dirs: Iterable[Path] = (),
+        headers: Mapping[str, str] | None = None,
+        instantiate: Iterable[str] = (),
+        name: str = "program.cu",
+        warp_size: int | None = None,
+    ) -> Self: ...
+    @staticmethod
+    def from_file(
+        path: Path,
+        *,
+        options: Iterable[str] = (),
+        defines: Mapping[str, MacroValue] | None = None,
+        include_dirs: Iterable[Path] = (),
+        headers: Mapping[str, str] | None = None,
+        instantiate: Iterable[str] = (),
+        warp_size: int | None = None,
+    ) -> Program:
+        """A program from a source file, whose folder is searched for includes first."""
+    @staticmethod
+    def load(path: Path) -> Program:
+        """A program from a file that `save` wrote. It needs no compiler."""
+    def save(
+        self,
+        path: Path,
+        targets: Iterable[str] | None = None,
+        *,
+        progress: Callable[[str, int, int], object] | None = None,
+    ) -> None:
+        """Writes binaries and signatures for `targets` to one file; no GPU is needed. `progress(target,
+        done, total)` is called before each is built."""
+    @property
+    def name(self) -> str:
+        """The file name that compile errors show."""
+    @property
+    def warp_size(self) -> int | None:
+        """The lanes that it asks a warp to have: 32, 64, or None for the device's own."""
+    @property
+    def targets(self) -> list[str]:
+        """Those it was saved for, or has been compiled for so far."""
+    def compile(self, target: str | None = None) -> str:
+        """Compiles now, for `target` or the working device, and gives the compiler's warnings."""
+    def kernel_names(self, *, target: str | None = None) -> list[str]:
+        """The names of all its kernels."""
+    def kernel(self, name: str, *, target: str | None = None) -> Kernel:
+        """A plain, namespaced, extern "C" or instantiated template kernel. Compiles for `target`, or the
+        working device, to check the name; the kernel runs on every other device too."""
+    def symbol(self, name: str, dtype: DType, *, context: Context | None = None) -> Buffer:
+        """A `__device__` or `__constant__` variable, as a flat Buffer."""
+
+class CacheInfo(NamedTuple):
+    """The disk cache of compiled kernels. `hits` and `compilations` count this process's."""
+
+    directory: str
+    entries: int
+    bytes: int
+    limit: int
+    hits: int
+    compilations: int
+
+def cache_info() -> CacheInfo:
+    """What the disk cache of compiled kernels holds."""
+
+def clear_cache() -> None:
+    """Removes the disk cache's entries, and nothing else in its folder."""
+
+class Parameter(NamedTuple):
+    """A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer or texture;
+    `dtype`, `lanes` and `is_const` describe the value, or what a pointer points to."""
+
+    type: str
+    kind: Literal["scalar", "vector", "struct", "pointer", "texture"]
+    size: int
+    alignment: int
+    dtype: np.dtype[Any] | None
+    lanes: int
+    is_const: bool
+
+class LaunchShape(NamedTuple):
+    """A block size, and the fewest blocks that fill the device."""
+
+    grid: int
+    block: int
+
+@final
+class Launcher:
+    """A kernel with its grid, block and stream. Call it with the kernel's arguments, as often as you
+    like."""
+    def __call__(self, *args: Argument) -> None: ...
+    @property
+    def kernel(self) -> Kernel:
+        """The kernel that it launches."""
+    @property
+    def grid(self) -> tuple[int, int, int]:
+        """Blocks in x, y and z."""
+    @property
+    def block(self) -> tuple[int, int, int]:
+        """Threads in x, y and z."""
+
+@final
+class Kernel:
+    """A kernel of a Program. `kernel[grid, block, stream, shared_bytes]` gives a Launcher."""
+    def __getitem__(
+        self,
+        key: tuple[Shape, Shape]
+        | tuple[Shape, Shape, StreamLike | None]
+        | tuple[Shape, Shape, StreamLike | None, SupportsIndex],
+        /,
+    ) -> Launcher: ...
+    @property
+    def name(self) -> str:
+        """The name that it was asked for by."""
+    @property
+    def program(self) -> Program:
+        """The program that defines it."""
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """A `Parameter` for each, from the compiler."""
+    def launcher(
+        self,
+        grid: Shape,
+        block: Shape,
+        *,
+        stream: StreamLike | None = None,
+        shared_bytes: SupportsIndex = 0,
+        cooperative: bool = False,
+    ) -> Launcher:
+        """`kernel[...]` with keywords. In a `cooperative` launch the kernel may call
+        `orochi::grid_sync()`."""
+    def attribute(self, attribute: KernelAttribute | str, *, context: Context | None = None) -> int:
+        """A `KernelAttribute`."""
+    def set_attribute(
+        self, attribute: KernelAttribute | str, value: SupportsIndex, *, context: Context | None = None
+    ) -> None:
+        """Sets `PREFERRED_SHARED_CARVEOUT`, or raises `MAX_DYNAMIC_SHARED_BYTES` ahead of a launch."""
+    def occupancy(
+        self, block: SupportsIndex, shared_bytes: SupportsIndex = 0, *, context: Context | None = None
+    ) -> int:
+        """How many blocks of `block` threads one multiprocessor runs at once."""
+    def suggest_block(
+        self, shared_bytes: SupportsIndex = 0, *, context: Context | None = None
+    ) -> LaunchShape:
+        """The block size with the highest occupancy, as a `LaunchShape`."""

@@ -54,6 +54,7 @@ void bind_all(py::module_& module) {
     bind(module);
   }
   module.attr("__version__") = OROCHI_VERSION;
+  module.attr("_declared_types") = declared_types();
   module.attr("_bridge") = py::capsule(&bridge, "orochi_py._core._bridge");
 }
 

@@ -4,6 +4,7 @@ The C++ files beside this one walk the tables in backends/, so a new row is chec
 again. Nothing is linked or run, and no GPU is needed.
 """
 
+import importlib.util
 import os
 import re
 import shlex
@@ -26,20 +27,25 @@ HEADER_VARIABLES = {
 }
 
 
+def folder_of_headers(api):
+    if api == "dlpack":
+        torch = importlib.util.find_spec("torch") or missing_layer("torch is not installed")
+        return Path(torch.origin).with_name("include")
+    variable = HEADER_VARIABLES[api]
+    return os.environ.get(variable) or missing_layer(f"{variable} does not name the vendor's headers")
+
+
 def compile_errors(api, *, backends=BACKENDS, extra=""):
     """What the compiler says against `api`.cpp with `extra` after it; empty if it compiles."""
-    variable = HEADER_VARIABLES[api]
-    if not os.environ.get(variable):
-        missing_layer(f"{variable} does not name the folder of the vendor's headers")
     command = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-fsyntax-only", "-w"]
     command += [f"-I{HERE}", f"-I{backends}", f"-I{ROOT}/cpp", f"-I{INCLUDE}"]
-    command += ["-isystem", os.environ[variable], "-xc++", "-"]
+    command += ["-isystem", folder_of_headers(api), "-xc++", "-"]
     source = f'#include "{api}.cpp"\n{extra}'
     result = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
     return "" if result.returncode == 0 else result.stderr or "the compiler failed"
 
 
-@pytest.mark.parametrize("api", HEADER_VARIABLES)
+@pytest.mark.parametrize("api", [*HEADER_VARIABLES, "dlpack"])
 def test_tables_agree_with_the_headers(api):
     assert compile_errors(api) == ""
 
@@ -81,6 +87,7 @@ SPELLINGS = {
     "used": "used_mem_current",
     "used_peak": "used_mem_high",
     "already_registered": "host_memory_already_registered",
+    "capture_unsupported": "stream_capture_unsupported",
     "capture_invalidated": "stream_capture_invalidated",
     "capture_unjoined": "stream_capture_unjoined",
     "launch_failed": ("launch_failed", "launch_failure"),

@@ -148,8 +148,11 @@ def test_the_wait_raises_what_the_handler_raised():
         raise TimeoutError("too long")
 
     stream = oro.Stream()
-    with held(stream), signalled(refuse, signal.SIGUSR1), pytest.raises(TimeoutError, match="too long"):
-        stream.synchronize()
+    buffer = oro.zeros(1, np.int32)
+    with held(stream):
+        buffer.fill(1, stream)
+        with signalled(refuse, signal.SIGUSR1), pytest.raises(TimeoutError, match="too long"):
+            stream.synchronize()
 
 
 SPINNERS = oro.Program("""

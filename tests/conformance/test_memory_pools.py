@@ -8,6 +8,7 @@ import pytest
 import orochi_py as oro
 from support.layers import ASYNCHRONOUS, STANDINS
 from support.objects import make_virtual_memory
+from support.process import run_python
 
 MIB = 1 << 20
 
@@ -146,3 +147,34 @@ def test_pinned_memory_runs_out_too(cuda):
     cuda.fail_call("cuMemHostAlloc", 2)
     with pytest.raises(oro.OutOfMemoryError, match="pinned"):
         oro.empty(8, "u1", kind="pinned")
+
+
+@pytest.mark.layers("hip-standin")
+def test_the_pool_survives_a_request_that_only_partly_fits():
+    code = """
+        import pytest
+        kept = oro.to_device([1, 2, 3])
+        free = oro.device().primary_context.memory_info().free
+        filler = oro.VirtualMemory(free)
+        filler.grow(free - (200 << 20))
+        with pytest.raises(oro.OutOfMemoryError):
+            oro.empty(400 << 20, "uint8")
+        assert not oro.zeros(100 << 20, "uint8")[-9:].numpy().any()
+        print(kept.numpy())"""
+    assert run_python(code, HSA_STANDIN_MEMORY_MIB=1024).stdout == "[1 2 3]\n"
+
+
+@pytest.mark.layers("hip-standin")
+def test_pools_wait_for_the_end_of_another_librarys_global_capture():
+    code = """
+        import ctypes, os
+        hip, graph = ctypes.CDLL(os.environ["OROCHI_HIP_LIBRARY"]), ctypes.c_void_p()
+        stream, pool = oro.Stream(), oro.MemoryPool()
+        assert hip.hipStreamBeginCapture(ctypes.c_void_p(stream.handle), 0) == 0
+        first = oro.empty(4, "int32")
+        del pool
+        assert hip.hipStreamEndCapture(ctypes.c_void_p(stream.handle), ctypes.byref(graph)) == 0
+        first.fill(3)
+        print(first.numpy(), oro.live_handles()["pool"])"""
+    result = run_python(code)
+    assert (result.stdout, result.stderr) == ("[3 3 3 3] 0\n", "")

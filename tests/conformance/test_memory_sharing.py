@@ -58,3 +58,14 @@ def test_the_cpu_back_end_shares_nothing():
     assert not device.supports("ipc")
     with pytest.raises(oro.UnsupportedError, match=r"(?i)ipc"):
         oro.zeros(4, np.int32, pooled=False, context=device.primary_context).share()
+
+
+@pytest.mark.layers("hip-standin")
+@pytest.mark.parametrize("partitions", ["1", "same-uuid"])
+def test_a_shared_buffer_opens_on_its_own_partition(partitions):
+    code = """
+        import pickle
+        from support.process import run_python
+        buffer = oro.zeros(4, "int32", pooled=False, context=oro.device(1).primary_context)
+        print(run_python(f"import pickle; print(pickle.loads({pickle.dumps(buffer.share())}).open().device)").stdout)"""
+    assert run_python(code, HSA_STANDIN_PARTITIONS=partitions).stdout.strip() == "hip:1"

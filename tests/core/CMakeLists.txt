@@ -54,6 +54,11 @@ foreach(fuzzer fuzz_archive fuzz_signature)
   endif()
 endforeach()
 
+add_executable(routes routes.cpp "${PROJECT_SOURCE_DIR}/cpp/src/copy/route.cpp")
+orochi_target_defaults(routes)
+target_include_directories(routes PRIVATE "${PROJECT_SOURCE_DIR}/cpp/src" "${PROJECT_SOURCE_DIR}/cpp/include")
+add_core_test(routes cpu routes)
+
 # This build has no Python in it, so it also shows that plain CMake gives a package that can be used.
 set(prefix "${CMAKE_CURRENT_BINARY_DIR}/prefix")
 add_core_test(install cpu "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${prefix}")

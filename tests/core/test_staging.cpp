@@ -32,7 +32,7 @@ CUDA_TEST(staged_copies_arrive_whole_at_awkward_sizes) {
   CHECK(staging_bytes(device()) > 0);
 }
 
-CUDA_TEST(threads_contend_for_the_crew_and_move_the_slots_between_contexts) {
+CUDA_TEST(threads_contend_for_the_workers_and_move_the_slots_between_contexts) {
   on_threads(4, [&](int index) {
     for (int round = 0; round < 2; ++round) {
       round_trip((3 << 20) + index, index, device(index % 2).create_context());
@@ -42,7 +42,7 @@ CUDA_TEST(threads_contend_for_the_crew_and_move_the_slots_between_contexts) {
   CHECK(cuda_standin_live_count("pinned_memory") == 0);
 }
 
-CUDA_TEST(a_failure_in_mid_transfer_stops_the_crew_before_the_memory_goes) {
+CUDA_TEST(a_failure_in_mid_transfer_stops_the_workers_before_the_memory_goes) {
   const DeviceSpan<char> target(5 << 20);
   for (const int nth : {1, 4, 9}) {
     std::vector<char> bytes = marked_bytes(target.size(), nth);

@@ -246,3 +246,39 @@ def test_jax_comes_after_our_work(jax, kernels):
         kernels.spin[1, 1, stream](SLOW)
         buffer.fill(value, stream=stream)
         assert (2 * jax.numpy.from_dlpack(buffer)).tolist() == [2 * value] * N
+
+
+LATE_FILL = oro.Program("""
+__global__ void late_fill(float* p, long long cycles) {
+    for (const long long start = clock64(); clock64() - start < cycles;) {}
+    p[threadIdx.x] = 1;
+}""")
+
+
+def late_fills(torch, make):
+    """Gives tensors that a slow kernel is filling, on several streams, since two may share a hardware queue."""
+    fill = LATE_FILL.kernel("late_fill")[1, N]
+    fill(torch.zeros(N, device="cuda"), 0)
+    for stream in [torch.cuda.Stream() for _ in range(4)]:
+        tensors = [make()]
+        settle()
+        with torch.cuda.stream(stream):
+            fill(tensors[0], SLOW)
+        yield tensors.pop()
+
+
+def test_a_launch_on_torchs_stream_is_waited_for_under_another(torch):
+    for tensor in late_fills(torch, Torch(torch).zeros):
+        seen = np.empty(N, np.float32)
+        oro.copy(seen, tensor)
+        assert seen.tolist() == FRESH
+
+
+@pytest.mark.parametrize("whose", ["ours", "cupy"])
+def test_a_tensor_over_another_librarys_memory_lives_until_the_kernel_ends(torch, cupy, whose):
+    zeros = (lambda: oro.zeros(N, np.float32)) if whose == "ours" else CuPy(cupy).zeros
+    for tensor in late_fills(torch, lambda: torch.from_dlpack(zeros())):
+        del tensor
+        bystanders = [zeros() for _ in range(8)]
+        settle()
+        assert not any(oro.asbuffer(other).numpy().any() for other in bystanders)

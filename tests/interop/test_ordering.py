@@ -4,6 +4,7 @@ A call that waited on the host for a held stream would hang, and the stand-in wo
 """
 
 import ctypes
+import sys
 import types
 import weakref
 
@@ -393,3 +394,19 @@ def test_the_consumer_may_destroy_its_stream_after_an_export(no_leak):
     buffer.__dlpack__(stream=stream.handle, copy=True)
     del stream
     assert buffer.numpy().tolist() == [0] * 4
+
+
+@on_cuda
+def test_a_tensor_that_is_not_on_torchs_current_device_keeps_its_stream(kernels, memory, theirs, monkeypatch):
+    def refuse(*_, **__):
+        raise BufferError("not the current device")
+
+    methods = {"__dlpack__": refuse, "__dlpack_device__": lambda _: PLACE, "detach": lambda self: self}
+    methods |= {"is_neg": lambda _: False, "is_conj": lambda _: False}
+    tensor = type("Tensor", (Interface,), {"__module__": "torch", **methods})(memory.ptr)
+    tensor.device = types.SimpleNamespace(index=0)
+    cuda = types.SimpleNamespace(current_stream={0: theirs}.get)
+    monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(cuda=cuda))
+    with recorded_launches() as launches:
+        kernels.assign[1, 1](tensor, None, 0)
+    assert [launch.stream for launch in launches] == [theirs.handle]

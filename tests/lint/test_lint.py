@@ -16,7 +16,7 @@ def test_ruff_format():
     require_none(complaints("ruff", "format", "--diff", "."))
 
 
-@pytest.mark.parametrize("folder", ["orochi_py", "examples", "benchmarks"])
+@pytest.mark.parametrize("folder", ["orochi_py", "examples", "benchmarks", "tools"])
 def test_mypy(folder):
     require_none(complaints("mypy", folder))
 

@@ -6,6 +6,7 @@ After adding one, run this file as a script to write public_api.txt again.
 import enum
 import inspect
 import re
+import runpy
 import sys
 from pathlib import Path
 
@@ -93,6 +94,12 @@ def test_the_reference_names_everything():
         return re.search(rf"`{member}[`(]", sections.get(owner, rows) if owner else page)
 
     assert [name for name, _ in public() if "__" not in name and not is_named(name)] == []
+
+
+def test_the_stub_and_the_reference_are_what_the_bindings_give():
+    tool = runpy.run_path(str(HERE.parents[1] / "tools" / "write_interface.py"))
+    assert tool["STUB"].read_text() == tool["stub"](), "run tools/write_interface.py"
+    assert tool["REFERENCE"].read_text() == tool["reference"](), "run tools/write_interface.py"
 
 
 def test_the_stubs_match_the_module(tmp_path):

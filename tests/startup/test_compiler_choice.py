@@ -83,7 +83,7 @@ def test_the_saved_binary_is_the_one_for_the_devices_modes(libhip, tmp_path):
 @pytest.mark.parametrize("has_comgr", [True, False])
 def test_hiprtc_laid_out_as_in_torchs_wheel(libhip, tmp_path, build_library, has_comgr):
     """The wheel's files have no version in their names, and the working directory is not searched."""
-    folder = tmp_path / "torch/lib"
+    folder = tmp_path / "site/torch/lib"
     folder.mkdir(parents=True)
     for file in libhip.parent.iterdir():
         if not file.name.startswith(("libamd_comgr", "libhiprtc.", "libamdhip64")):
@@ -99,5 +99,5 @@ def test_hiprtc_laid_out_as_in_torchs_wheel(libhip, tmp_path, build_library, has
             print(oro.Program("__global__ void k() {}").kernel_names(target="gfx90a"))
         except oro.BackendUnavailableError as error:
             print(error)"""
-    said = run_python(code, cwd=tmp_path, PYTHONPATH=tmp_path, OROCHI_HIPRTC_LIBRARY=None).stdout
-    assert said == "['k']\n" if has_comgr else "libamd_comgr is missing" in said
+    said = run_python(code, cwd=tmp_path, PYTHONPATH=tmp_path / "site", OROCHI_HIPRTC_LIBRARY=None).stdout
+    assert ("['k']\n" if has_comgr else "libamd_comgr is missing") in said

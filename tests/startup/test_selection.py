@@ -117,8 +117,7 @@ def test_the_default_device_and_all_devices(libcuda, libhip, variables, labels):
 def test_an_amd_device_gets_kernels_for_its_own_processor_and_wavefront(libhip, arch, lanes):
     code = f"""
         program = oro.Program("__global__ void k() {{ static_assert(OROCHI_WARP_SIZE == {lanes}); }}")
-        program.kernel("k")[1, 1]()
-        oro.current_context().synchronize()
+        assert program.kernel("k").attribute("max_threads_per_block") > 0  # Which loads it.
         print(oro.device().arch, oro.device().warp_size)
     """
     assert output(code, HSA_STANDIN_ARCH=arch) == f"{arch} {lanes}"

@@ -127,49 +127,58 @@ const Buffer& given_out(const Buffer& buffer) {
 
 void bind_description(ClassBase& type) {
   type.property(
-          "ptr", "The address of its first element.",
+          "ptr", "{int} The address of its first element.",
           [](const Buffer& self) { return given_out(self).address(); }, NoGil())
       .property(
-          "device_ptr", "The address that kernels use. It differs from `ptr` for some pinned memory.",
+          "device_ptr", "{int} The address that kernels use. It differs from `ptr` for some pinned memory.",
           [](const Buffer& self) { return given_out(self).device_address(); }, NoGil())
-      .property("shape", "The size of each axis.", [](const Buffer& self) { return to_tuple(self.shape()); })
-      .property("strides", "In bytes.", [](const Buffer& self) { return to_tuple(self.strides()); })
-      .property("dtype", "A NumPy dtype.", [](const Buffer& self) { return from_dtype(self.dtype()); })
-      .property("ndim", "The number of axes.", [](const Buffer& self) { return self.shape().size(); })
-      .property("size", "The number of elements.", [](const Buffer& self) { return self.size(); })
-      .property("nbytes", "The size of its elements together.",
+      .property("shape", "{tuple[int, ...]} The size of each axis.",
+                [](const Buffer& self) { return to_tuple(self.shape()); })
+      .property("strides", "{tuple[int, ...]} In bytes.",
+                [](const Buffer& self) { return to_tuple(self.strides()); })
+      .property("dtype", "{np.dtype[Any]} A NumPy dtype.",
+                [](const Buffer& self) { return from_dtype(self.dtype()); })
+      .property("ndim", "{int} The number of axes.", [](const Buffer& self) { return self.shape().size(); })
+      .property("size", "{int} The number of elements.", [](const Buffer& self) { return self.size(); })
+      .property("nbytes", "{int} The size of its elements together.",
                 [](const Buffer& self) { return self.nbytes(); })
-      .property("kind", "Its `MemoryKind`.", [](const Buffer& self) { return from_kind(self.kind()); })
-      .property("context", "The context that it belongs to.", context_of)
-      .property("device", "The device that it belongs to.",
+      .property("kind", "{MemoryKind} Its `MemoryKind`.",
+                [](const Buffer& self) { return from_kind(self.kind()); })
+      .property("context", "{Context} The context that it belongs to.", context_of)
+      .property("device", "{Device} The device that it belongs to.",
                 [](const Buffer& self) { return &context_of(self)->device(); })
-      .property("is_contiguous", "Whether it has no gaps, in C order.",
+      .property("is_contiguous", "{bool} Whether it has no gaps, in C order.",
                 [](const Buffer& self) { return self.is_contiguous(); })
-      .property("read_only", "Whether writing to it is refused.",
+      .property("read_only", "{bool} Whether writing to it is refused.",
                 [](const Buffer& self) { return self.is_read_only(); })
-      .def("__len__", "",
+      .def("__len__", "{-> int}",
            [](const Buffer& self) {
              if (self.shape().empty()) throw py::type_error("a buffer with no axes has no length");
              return self.shape()[0];
            })
-      .def("__bool__", "", [](py::handle) { return true; })
+      .def("__bool__", "{-> bool}", [](py::handle) { return true; })
       .def("__repr__", "", describe);
 }
 
 void bind_views(ClassBase& type) {
-  type.def("__getitem__", "A view, by NumPy's rules for basic indexing.", index, py::arg("key"))
+  type.def("__getitem__",
+           "{Index | tuple[Index, ...] -> Buffer} A view, by NumPy's rules for basic indexing.", index,
+           py::arg("key"))
       .def(
-          "view", "The same bytes as another dtype.",
+          "view", "{DType -> Buffer} The same bytes as another dtype.",
           [](const Buffer& self, py::handle dtype) { return self.view(to_dtype(dtype)); }, py::arg("dtype"))
       .def_variadic(
-          "reshape", "*shape", "A view of another shape, in which one size may be -1. Never copies.",
+          "reshape", "*shape",
+          "{Shape -> Buffer} A view of another shape, in which one size may be -1. Never copies.",
           [](const Buffer& self, const py::args& shape) { return self.reshape(spread_dims(shape, "shape")); })
       .def_variadic(
-          "transpose", "*axes", "A view with its axes in that order, or reversed.",
+          "transpose", "*axes", "{Shape -> Buffer} A view with its axes in that order, or reversed.",
           [](const Buffer& self, const py::args& axes) { return transpose(self, spread_dims(axes, "axes")); })
-      .property("T", "A view with its axes reversed.", [](const Buffer& self) { return transpose(self, {}); })
+      .property("T", "{Buffer} A view with its axes reversed.",
+                [](const Buffer& self) { return transpose(self, {}); })
       .def_static("from_pointer",
-                  "A view of memory at a raw address. `owner` is kept alive for as long as it is used.",
+                  "{SupportsIndex, Shape, DType, object, Shape | None, bool, BackendLike -> Buffer} A view "
+                  "of memory at a raw address. `owner` is kept alive for as long as it is used.",
                   from_pointer, py::arg("address"), py::arg("shape"), py::arg("dtype"),
                   py::arg("owner") = py::none(), py::kw_only(), py::arg("strides") = py::none(),
                   py::arg("read_only") = false, py::arg("backend") = py::none());
@@ -178,19 +187,23 @@ void bind_views(ClassBase& type) {
 void bind_operations(ClassBase& type) {
   const auto stream = py::arg("stream") = py::none();
   type.def(
-          "fill", "Sets every element.",
+          "fill", "{object, StreamLike | None -> None} Sets every element.",
           [](const Buffer& self, py::handle value, const StreamRef& stream) {
             const std::string element = element_bytes(value, self.dtype());
             unlocked([&] { self.fill(element.data(), stream); });
           },
           py::arg("value"), stream)
-      .def("numpy", "Its contents as a new array, once the work that this library queued on it has run.",
+      .def("numpy",
+           "{-> NDArray[Any]} Its contents as a new array, once the work that this library queued on it has "
+           "run.",
            copy_to_numpy<const Buffer>)
       .def(
-          "synchronize", "Waits for the work that this library queued on its memory.",
+          "synchronize", "{-> None} Waits for the work that this library queued on its memory.",
           [](const Buffer& self) { self.synchronize(); }, NoGil())
       .def(
-          "advise", "Gives `Advice` on managed memory. A `device` of None is the host.",
+          "advise",
+          "{Advice | str, DeviceLike | None -> None} Gives `Advice` on managed memory. A `device` of None is "
+          "the host.",
           [](const Buffer& self, py::handle given, py::handle device) {
             const auto advice = to_enum<Advice>(given, "advice");
             const Device* place = to_device_or_none(device);
@@ -198,31 +211,41 @@ void bind_operations(ClassBase& type) {
           },
           py::arg("advice"), py::arg("device") = py::none())
       .def(
-          "prefetch", "Moves managed memory to a device, or to the host for None.",
+          "prefetch",
+          "{DeviceLike | None, StreamLike | None -> None} Moves managed memory to a device, or to the host "
+          "for None.",
           [](const Buffer& self, py::handle device, const StreamRef& stream) {
             const Device* place = to_device_or_none(device);
             unlocked([&] { self.prefetch(place, stream); });
           },
           py::arg("device"), stream)
       .def(
-          "attach", "Attaches its whole managed allocation: to `stream` alone, to the host, or globally.",
+          "attach",
+          "{StreamLike | None, Attach | str -> None} Attaches its whole managed allocation: to `stream` "
+          "alone, to the host, or globally.",
           [](const Buffer& self, const StreamRef& stream, py::handle given) {
             const auto scope = to_enum<Attach>(given, "scope");
             unlocked([&] { self.attach(scope, stream); });
           },
           stream, py::arg("scope") = "single")
-      .def("share", "A handle that another process can open. Needs device memory made with `pooled=False`.",
+      .def("share",
+           "{-> SharedBuffer} A handle that another process can open. Needs device memory made with "
+           "`pooled=False`.",
            share_buffer);
 }
 
 void bind_protocols(ClassBase& type) {
-  type.def("__array__", "Pinned or managed memory as a NumPy array, once queued work has run.", as_numpy,
-           py::arg("dtype") = py::none(), py::arg("copy") = py::none())
-      .def("__dlpack_device__", "DLPack's device type and ordinal.", dlpack_device)
-      .def("__dlpack__", "A DLPack capsule, which keeps the memory alive past `close`.", export_dlpack,
-           py::kw_only(), py::arg("stream") = py::none(), py::arg("max_version") = py::none(),
+  type.def("__array__",
+           "{DTypeLike | None, bool | None -> NDArray[Any]} Pinned or managed memory as a NumPy array, once "
+           "queued work has run.",
+           as_numpy, py::arg("dtype") = py::none(), py::arg("copy") = py::none())
+      .def("__dlpack_device__", "{-> tuple[int, int]} DLPack's device type and ordinal.", dlpack_device)
+      .def("__dlpack__",
+           "{int | None, tuple[int, int] | None, tuple[int, int] | None, bool | None -> CapsuleType} A "
+           "DLPack capsule, which keeps the memory alive past `close`.",
+           export_dlpack, py::kw_only(), py::arg("stream") = py::none(), py::arg("max_version") = py::none(),
            py::arg("dl_device") = py::none(), py::arg("copy") = py::none())
-      .property("__cuda_array_interface__", "Version 3, on the cuda back end.",
+      .property("__cuda_array_interface__", "{dict[str, Any]} Version 3, on the cuda back end.",
                 [](py::handle self) { return export_array_interface(unbox<BufferState>(self)); });
 }
 
@@ -241,7 +264,11 @@ void BufferState::close() {
 
 void bind_buffers(py::module_& module) {
   Class<BufferState> type(module, "orochi_py.Buffer",
-                          "A typed, strided view of memory, which it keeps alive.", collector_slots());
+                          "A typed, strided view of memory, which it keeps alive. It has `len`, indexing by "
+                          "NumPy's basic rules,\n"
+                          "`__dlpack__`, `__cuda_array_interface__` on `cuda`, and `np.asarray` where the "
+                          "host reaches the memory.",
+                          collector_slots());
   join_collector();
   type.closable([](py::handle self) { return unbox<BufferState>(self).buffer.closed(); },
                 [](py::handle self) { unbox<BufferState>(self).close(); });

@@ -7,26 +7,36 @@ namespace oro::python {
 void bind_events(py::module_& module) {
   Resource<Event>(module, "orochi_py.Event", "A point in a stream's work.",
                   [](Event& self) { return hex(self.handle()); })
-      .constructor([](Context* context, bool timing,
-                      bool interprocess) { return Event::create(context, {timing, interprocess}); },
-                   py::arg("context") = py::none(), py::arg("timing") = false, py::kw_only(),
-                   py::arg("interprocess") = false, NoGil())
-      .property("handle", "The driver's handle.", [](Event& self) { return self.handle(); })
+      .constructor(
+          "{Context | None, bool, bool -> Self}",
+          [](Context* context, bool timing, bool interprocess) {
+            return Event::create(context, {timing, interprocess});
+          },
+          py::arg("context") = py::none(), py::arg("timing") = false, py::kw_only(),
+          py::arg("interprocess") = false, NoGil())
+      .property("handle", "{int} The driver's handle.", [](Event& self) { return self.handle(); })
       .property(
-          "done", "Whether the work before it has run.", [](Event& self) { return self.done(); }, NoGil())
+          "done", "{bool} Whether the work before it has run.", [](Event& self) { return self.done(); },
+          NoGil())
       .def(
-          "synchronize", "Waits for the work before it.", [](Event& self) { self.synchronize(); }, NoGil())
+          "synchronize", "{-> None} Waits for the work before it.", [](Event& self) { self.synchronize(); },
+          NoGil())
       .def(
-          "record", "Records it on any stream, or on its context's default one, and gives it.",
+          "record",
+          "{StreamLike | None -> Self} Records it on any stream, or on its context's default one, and gives "
+          "it.",
           [](Event& self, const StreamRef& stream) {
             unlocked([&] { self.record(stream); });
             return &self;
           },
           py::arg("stream") = py::none())
       .def(
-          "elapsed_ms", "Milliseconds from `start` to this event. Waits for both, which need `timing=True`.",
+          "elapsed_ms",
+          "{Event -> float} Milliseconds from `start` to this event. Waits for both, which need "
+          "`timing=True`.",
           [](Event& self, Event& start) { return self.elapsed_ms(start); }, py::arg("start"), NoGil())
-      .def("share", "A handle that another process can open. Needs `interprocess=True`.", share_event);
+      .def("share", "{-> SharedEvent} A handle that another process can open. Needs `interprocess=True`.",
+           share_event);
 }
 
 }  // namespace oro::python

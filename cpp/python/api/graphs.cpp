@@ -42,20 +42,21 @@ py::object pending_capture(Stream& stream) { return box(PendingCapture{&stream, 
 
 void bind_graphs(py::module_& module) {
   static PyMethodDef launch =
-      fast_call("launch", call_launch, "launch($self, stream=None)\n--\n\nQueues the recorded work.");
+      fast_call("launch", call_launch,
+                "launch($self, stream=None)\n--\n\n{StreamLike | None -> None} Queues the recorded work.");
   Resource<Graph>(module, "orochi_py.Graph",
                   "Work recorded by `Stream.capture`. It keeps what it uses alive.",
                   [](Graph&) { return std::string("recorded"); })
       .def_raw(launch);
   Class<PendingCapture>(module, "orochi_py._Capture", "A stream capture, for `with`.")
-      .def("__enter__", "",
+      .def("__enter__", "{-> Graph}",
            [](py::handle self) {
              const Ref<Stream> stream = unbox<PendingCapture>(self).stream;
              Ref<Graph> graph = unlocked([&] { return Graph::begin_capture(*stream); });
              content<PendingCapture>(self).graph = graph;
              return graph;
            })
-      .def("__exit__", "", end_capture, py::arg("kind"), py::arg("error"), py::arg("traceback"))
+      .def("__exit__", exit_types, end_capture, py::arg("kind"), py::arg("error"), py::arg("traceback"))
       .def("__repr__", "", [](py::handle self) {
         return "<orochi_py capture of stream " + hex(unbox<PendingCapture>(self).stream->handle()) + ">";
       });

@@ -21,10 +21,11 @@ py::object to_record(const Parameter& parameter) {
 void bind_kernels(py::module_& module) {
   parameter_type = define_record(
       module, "Parameter", "type kind size alignment dtype lanes is_const",
-      "A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer or texture;\n"
+      "{str, Literal['scalar', 'vector', 'struct', 'pointer', 'texture'], int, int, np.dtype[Any] | None, "
+      "int, bool} A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer or texture;\n"
       "`dtype`, `lanes` and `is_const` describe the value, or what a pointer points to.");
   shape_type = define_record(module, "LaunchShape", "grid block",
-                             "A block size, and the fewest blocks that fill the device.");
+                             "{int, int} A block size, and the fewest blocks that fill the device.");
   bind_launcher(module);
 
   const auto context = py::arg("context") = py::none();
@@ -32,9 +33,13 @@ void bind_kernels(py::module_& module) {
   Class<Ref<Kernel>>(module, "orochi_py.Kernel",
                      "A kernel of a Program. `kernel[grid, block, stream, shared_bytes]` gives a Launcher.",
                      {{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel)}})
-      .property("name", "The name that it was asked for by.", [](Kernel& self) { return self.name(); })
-      .property("program", "The program that defines it.", [](Kernel& self) { return &self.program(); })
-      .property("parameters", "A `Parameter` for each, from the compiler.",
+      .slot_types("__getitem__",
+                  "{tuple[Shape, Shape] | tuple[Shape, Shape, StreamLike | None] | "
+                  "tuple[Shape, Shape, StreamLike | None, SupportsIndex] -> Launcher}")
+      .property("name", "{str} The name that it was asked for by.", [](Kernel& self) { return self.name(); })
+      .property("program", "{Program} The program that defines it.",
+                [](Kernel& self) { return &self.program(); })
+      .property("parameters", "{tuple[Parameter, ...]} A `Parameter` for each, from the compiler.",
                 [](Kernel& self) {
                   py::list records;
                   for (const Parameter& parameter : self.parameters()) records.append(to_record(parameter));
@@ -42,13 +47,14 @@ void bind_kernels(py::module_& module) {
                 })
       .def(
           "launcher",
-          "`kernel[...]` with keywords. In a `cooperative` launch the kernel may call `orochi::grid_sync()`.",
+          "{Shape, Shape, StreamLike | None, SupportsIndex, bool -> Launcher} `kernel[...]` with keywords. "
+          "In a `cooperative` launch the kernel may call `orochi::grid_sync()`.",
           [](Kernel& self, py::handle grid, py::handle block, py::handle stream, py::handle shared,
              bool cooperative) { return make_launcher(&self, grid, block, stream, shared, cooperative); },
           py::arg("grid"), py::arg("block"), py::kw_only(), py::arg("stream") = py::none(), shared_bytes,
           py::arg("cooperative") = false)
       .def(
-          "attribute", "A `KernelAttribute`.",
+          "attribute", "{KernelAttribute | str, Context | None -> int} A `KernelAttribute`.",
           [](Kernel& self, py::handle given, Context* context) {
             const auto attribute = to_enum<KernelAttribute>(given, "attribute");
             return unlocked([&] { return self.attribute(attribute, context); });
@@ -56,7 +62,8 @@ void bind_kernels(py::module_& module) {
           py::arg("attribute"), py::kw_only(), context)
       .def(
           "set_attribute",
-          "Sets `PREFERRED_SHARED_CARVEOUT`, or raises `MAX_DYNAMIC_SHARED_BYTES` ahead of a launch.",
+          "{KernelAttribute | str, SupportsIndex, Context | None -> None} Sets `PREFERRED_SHARED_CARVEOUT`, "
+          "or raises `MAX_DYNAMIC_SHARED_BYTES` ahead of a launch.",
           [](Kernel& self, py::handle given, py::handle value, Context* context) {
             const auto attribute = to_enum<KernelAttribute>(given, "attribute");
             const int number = to_integer<int>(value, "value");
@@ -64,7 +71,9 @@ void bind_kernels(py::module_& module) {
           },
           py::arg("attribute"), py::arg("value"), py::kw_only(), context)
       .def(
-          "occupancy", "How many blocks of `block` threads one multiprocessor runs at once.",
+          "occupancy",
+          "{SupportsIndex, SupportsIndex, Context | None -> int} How many blocks of `block` threads one "
+          "multiprocessor runs at once.",
           [](Kernel& self, py::handle block, py::handle shared, Context* context) {
             const int threads = to_integer<int>(block, "block");
             const std::size_t bytes = to_uint64(shared, "shared_bytes");
@@ -72,7 +81,9 @@ void bind_kernels(py::module_& module) {
           },
           py::arg("block"), shared_bytes, py::kw_only(), context)
       .def(
-          "suggest_block", "The block size with the highest occupancy, as a `LaunchShape`.",
+          "suggest_block",
+          "{SupportsIndex, Context | None -> LaunchShape} The block size with the highest occupancy, as a "
+          "`LaunchShape`.",
           [](Kernel& self, py::handle shared, Context* context) {
             const std::size_t bytes = to_uint64(shared, "shared_bytes");
             const LaunchShape shape = unlocked([&] { return self.suggest_block(bytes, context); });

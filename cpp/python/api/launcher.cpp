@@ -145,11 +145,12 @@ void bind_launcher(py::module_& module) {
       module, "orochi_py.Launcher",
       "A kernel with its grid, block and stream. Call it with the kernel's arguments, as often as you like.",
       {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)}})
-      .property("kernel", "The kernel that it launches.",
+      .slot_types("__call__", "{Argument -> None}")
+      .property("kernel", "{Kernel} The kernel that it launches.",
                 [](py::handle self) { return &unbox<Launcher>(self).kernel(); })
-      .property("grid", "Blocks in x, y and z.",
+      .property("grid", "{tuple[int, int, int]} Blocks in x, y and z.",
                 [](py::handle self) { return to_tuple(unbox<Launcher>(self).config().grid); })
-      .property("block", "Threads in x, y and z.",
+      .property("block", "{tuple[int, int, int]} Threads in x, y and z.",
                 [](py::handle self) { return to_tuple(unbox<Launcher>(self).config().block); })
       .def("__repr__", "", [](py::handle self) {
         return py::str("<orochi_py.Launcher {0.kernel.name}[{0.grid}, {0.block}]>").format(self);

@@ -118,19 +118,25 @@ PyObject* call_copy(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyO
 
 void bind_memory(py::module_& module) {
   static std::array definitions{
-      fast_call(
-          "empty", call_allocate<empty>,
-          "empty(shape, dtype, " ALLOCATION_SIGNATURE
-          "A new Buffer of device, pinned or managed memory, not initialized. Device memory comes from the\n"
-          "stream-ordered pool unless `pooled=False` or `pitched=True`, which aligns its rows."),
+      fast_call("empty", call_allocate<empty>,
+                "empty(shape, dtype, " ALLOCATION_SIGNATURE
+                "{Shape, DType, MemoryKind | str, StreamLike | None, Context | None, MemoryPool | None, "
+                "bool, bool, bool, bool, Attach | str -> Buffer} A new Buffer of device, pinned or managed "
+                "memory, not initialized. Device memory comes from the\n"
+                "stream-ordered pool unless `pooled=False` or `pitched=True`, which aligns its rows."),
       fast_call("zeros", call_allocate<zeros>,
-                "zeros(shape, dtype, " ALLOCATION_SIGNATURE "Like `empty`, filled with zeros."),
-      fast_call("to_device", call_to_device,
-                "to_device(array, dtype=None, " ALLOCATION_SIGNATURE
-                "Like `empty`, with a copy of any array."),
+                "zeros(shape, dtype, " ALLOCATION_SIGNATURE
+                "{Shape, DType, MemoryKind | str, StreamLike | None, Context | None, MemoryPool | None, "
+                "bool, bool, bool, bool, Attach | str -> Buffer} Like `empty`, filled with zeros."),
+      fast_call(
+          "to_device", call_to_device,
+          "to_device(array, dtype=None, " ALLOCATION_SIGNATURE
+          "{Array | ArrayLike, DType | None, MemoryKind | str, StreamLike | None, Context | None, MemoryPool "
+          "| None, bool, bool, bool, bool, Attach | str -> Buffer} Like `empty`, with a copy of any array."),
       fast_call(
           "copy", call_copy,
-          "copy(dst, src, *, stream=None)\n--\n\n"
+          "copy(dst, src, *, stream=None)\n--\n\n{Array | TextureArray, Array | TextureArray, StreamLike | "
+          "None -> None} "
           "Copies between any two buffers, host arrays, foreign arrays or texture arrays of equal shape and\n"
           "dtype. Without a stream it returns when a host `dst` may be read and a host `src` reused."),
   };
@@ -138,7 +144,8 @@ void bind_memory(py::module_& module) {
 
   def(
       module, "asbuffer",
-      "A view of any DLPack, `__cuda_array_interface__` or buffer-protocol object, which it keeps alive.",
+      "{Array, StreamLike | None -> Buffer} A view of any DLPack, `__cuda_array_interface__` or "
+      "buffer-protocol object, which it keeps alive.",
       [](py::handle object, const StreamRef& stream) {
         const Buffer buffer = to_buffer(object, stream);
         if (stream) unlocked([&] { prepare(buffer, stream); });
@@ -147,14 +154,17 @@ void bind_memory(py::module_& module) {
       py::arg("obj"), py::kw_only(), py::arg("stream") = py::none());
   def(
       module, "register_host",
-      "Pins and maps the caller's memory until the Buffer and its views are closed or dropped.",
+      "{Array, bool, bool, bool, Context | None -> Buffer} Pins and maps the caller's memory until the "
+      "Buffer and its views are closed or dropped.",
       [](py::handle array, bool portable, bool read_only, bool io_memory, Context* context) {
         const Buffer host = to_buffer(array);
         return unlocked([&] { return register_host(host, {context, portable, read_only, io_memory}); });
       },
       py::arg("array"), py::kw_only(), py::arg("portable") = false, py::arg("read_only") = false,
       py::arg("io_memory") = false, py::arg("context") = py::none());
-  def(module, "_staging_bytes", "", [](Device& device) { return staging_bytes(device); }, py::arg("device"));
+  def(
+      module, "_staging_bytes", "{Device -> int}", [](Device& device) { return staging_bytes(device); },
+      py::arg("device"));
 }
 
 }  // namespace oro::python

@@ -47,21 +47,24 @@ struct Field {
 };
 
 constexpr std::array<Field, 9> fields{{
-    {"kind", "Its `MemoryKind`.", [](const PointerInfo& info) { return from_kind(info.kind); }},
-    {"device", "The device that it was allocated or registered for.",
+    {"kind", "{MemoryKind} Its `MemoryKind`.", [](const PointerInfo& info) { return from_kind(info.kind); }},
+    {"device", "{Device | None} The device that it was allocated or registered for.",
      [](const PointerInfo& info) { return wrap(info.device); }},
-    {"context", "The context that owns it. Pool and virtual memory belong to a device, and have none.",
+    {"context",
+     "{Context | None} The context that owns it. Pool and virtual memory belong to a device, and have none.",
      [](const PointerInfo& info) { return wrap(info.context.get()); }},
-    {"base", "Where its allocation begins.", [](const PointerInfo& info) { return unless_zero(info.base); }},
-    {"size", "The size of its allocation, in bytes.",
+    {"base", "{int | None} Where its allocation begins.",
+     [](const PointerInfo& info) { return unless_zero(info.base); }},
+    {"size", "{int | None} The size of its allocation, in bytes.",
      [](const PointerInfo& info) { return unless_zero(info.size); }},
-    {"device_address", "The address for kernels of the current context, if there is one that reaches it.",
+    {"device_address",
+     "{int | None} The address for kernels of the current context, if there is one that reaches it.",
      [](const PointerInfo& info) { return unless_zero(info.device_address); }},
-    {"host_address", "The address for the host, if that reaches it.",
+    {"host_address", "{int | None} The address for the host, if that reaches it.",
      [](const PointerInfo& info) { return unless_zero(info.host_address); }},
-    {"is_managed", "Whether it is managed memory.",
+    {"is_managed", "{bool} Whether it is managed memory.",
      [](const PointerInfo& info) -> py::object { return py::bool_(info.kind == MemoryKind::managed); }},
-    {"is_stream_ordered", "Whether it comes from a pool; None where the vendor cannot tell.",
+    {"is_stream_ordered", "{bool | None} Whether it comes from a pool; None where the vendor cannot tell.",
      [](const PointerInfo& info) { return py::cast(info.is_stream_ordered); }},
 }};
 
@@ -84,7 +87,9 @@ void bind_pointer_info(py::module_& module) {
     const getter read = [](PyObject* self, void* field) {
       return guarded([&] { return static_cast<const Field*>(field)->read(content<PointerInfo>(self)); });
     };
-    getters[i] = {fields[i].name, read, nullptr, fields[i].doc, const_cast<Field*>(&fields[i])};
+    getters[i] = {fields[i].name, read, nullptr,
+                  without_types(std::string("PointerInfo.") + fields[i].name, fields[i].doc),
+                  const_cast<Field*>(&fields[i])};
   }
   Class<PointerInfo>(
       module, "orochi_py.PointerInfo",
@@ -105,7 +110,7 @@ void bind_pointer_info(py::module_& module) {
       });
   static PyMethodDef definition = fast_call(
       "pointer_info", call_pointer_info,
-      "pointer_info(p, *, backend=None)\n--\n\n"
+      "pointer_info(p, *, backend=None)\n--\n\n{Pointer, BackendLike -> PointerInfo} "
       "Describes an address or an array's first element. Creates no context. Ordinary host memory,\n"
       "a freed address and 0 are UNREGISTERED, not errors.");
   def_raw(module, definition);
@@ -177,13 +182,16 @@ void bind_attributes(py::module_& module) {
   const auto backend = py::arg("backend") = py::none();
   def(
       module, "pointer_attribute",
-      "A `PointerAttribute`, typed; None where it does not apply to that memory.",
+      "{Pointer, PointerAttribute | int | str, BackendLike -> Any} A `PointerAttribute`, typed; None where "
+      "it does not apply to that memory.",
       [](py::handle p, py::handle attribute, py::handle backend) {
         return read_attribute({p, backend}, attribute);
       },
       p, attribute, py::kw_only(), backend);
   def(
-      module, "pointer_attributes", "A list of `pointer_attribute`'s answers. No failure is hidden.",
+      module, "pointer_attributes",
+      "{Pointer, Iterable[PointerAttribute | int | str], BackendLike -> list[Any]} A list of "
+      "`pointer_attribute`'s answers. No failure is hidden.",
       [](py::handle p, const py::iterable& attributes, py::handle backend) {
         const Pointer pointer(p, backend);
         py::list values;
@@ -192,7 +200,9 @@ void bind_attributes(py::module_& module) {
       },
       p, attributes, py::kw_only(), backend);
   def(
-      module, "set_pointer_attribute", "Sets a `PointerAttribute`. Drivers allow it for `SYNC_MEMOPS` alone.",
+      module, "set_pointer_attribute",
+      "{Pointer, PointerAttribute | int | str, SupportsIndex, BackendLike -> None} Sets a "
+      "`PointerAttribute`. Drivers allow it for `SYNC_MEMOPS` alone.",
       [](py::handle p, py::handle attribute, py::handle value, py::handle backend) {
         const Pointer pointer(p, backend);
         const std::uint64_t bits =
@@ -202,13 +212,16 @@ void bind_attributes(py::module_& module) {
       p, attribute, py::arg("value"), py::kw_only(), backend);
   def(
       module, "range_attribute",
-      "A `RangeAttribute` of managed memory. A location is a Device, 'host' or None.",
+      "{Pointer, SupportsIndex, RangeAttribute | str, BackendLike -> Any} A `RangeAttribute` of managed "
+      "memory. A location is a Device, 'host' or None.",
       [](py::handle p, py::handle nbytes, py::handle attribute, py::handle backend) {
         return read_range({p, backend}, nbytes, attribute);
       },
       p, nbytes, attribute, py::kw_only(), backend);
   def(
-      module, "range_attributes", "A list of `range_attribute`'s answers.",
+      module, "range_attributes",
+      "{Pointer, SupportsIndex, Iterable[RangeAttribute | str], BackendLike -> list[Any]} A list of "
+      "`range_attribute`'s answers.",
       [](py::handle p, py::handle nbytes, const py::iterable& attributes, py::handle backend) {
         const Pointer pointer(p, backend);
         py::list values;
@@ -221,14 +234,15 @@ void bind_attributes(py::module_& module) {
 }  // namespace
 
 void bind_pointers(py::module_& module) {
-  resolved_type =
-      define_record(module, "ResolvedPointer", "context address",
-                    "A context that can reach some memory, and the address that its kernels must use.");
+  resolved_type = define_record(
+      module, "ResolvedPointer", "context address",
+      "{Context, int} A context that can reach some memory, and the address that its kernels must use.");
   bind_pointer_info(module);
   bind_attributes(module);
   def(
       module, "resolve_pointer",
-      "A context that reaches the memory, and the address to use there: its own context, else the current\n"
+      "{Pointer, bool, BackendLike -> ResolvedPointer} A context that reaches the memory, and the address to "
+      "use there: its own context, else the current\n"
       "one, else its device's primary one. An unknown address gives the current context, unless `strict`.",
       [](py::handle p, bool strict, py::handle backend) {
         const Pointer pointer(p, backend);
@@ -238,7 +252,8 @@ void bind_pointers(py::module_& module) {
       py::arg("p"), py::kw_only(), py::arg("strict") = false, py::arg("backend") = py::none());
   def(
       module, "require_stream_ordered",
-      "The device address, if `p` is pool memory on the device of `context` and reachable from it.",
+      "{Pointer, Context | None, BackendLike -> int} The device address, if `p` is pool memory on the device "
+      "of `context` and reachable from it.",
       [](py::handle p, Context* context, py::handle backend) {
         const Pointer pointer(p, backend);
         return require_stream_ordered(pointer.address, context, pointer.backend);

@@ -131,6 +131,8 @@ void bind_program(py::module_& module) {
                       "One CUDA-style C++ source for every back end, compiled when first needed and loaded "
                       "once in each context.")
       .constructor(
+          "{str | bytes, Iterable[str], Mapping[str, MacroValue] | None, Iterable[Path], Mapping[str, str] | "
+          "None, Iterable[str], str, int | None -> Self}",
           [](H text, H options, H defines, H include_dirs, H headers, H instantiate, H name, H warp_size) {
             Source source = to_settings(options, defines, include_dirs, headers, instantiate, warp_size);
             source.text = to_text(text, "source; for a file use Program.from_file");
@@ -140,7 +142,10 @@ void bind_program(py::module_& module) {
           py::arg("source"), py::kw_only(), options, defines, include_dirs, headers, instantiate,
           py::arg("name") = Source{}.name, warp_size)
       .def_static(
-          "from_file", "A program from a source file, whose folder is searched for includes first.",
+          "from_file",
+          "{Path, Iterable[str], Mapping[str, MacroValue] | None, Iterable[Path], Mapping[str, str] | None, "
+          "Iterable[str], int | None -> Program} A program from a source file, whose folder is searched for "
+          "includes first.",
           [](H path, H options, H defines, H include_dirs, H headers, H instantiate, H warp_size) {
             Source settings = to_settings(options, defines, include_dirs, headers, instantiate, warp_size);
             const std::string file = to_path(path);
@@ -148,39 +153,46 @@ void bind_program(py::module_& module) {
           },
           py::arg("path"), py::kw_only(), options, defines, include_dirs, headers, instantiate, warp_size)
       .def_static(
-          "load", "A program from a file that `save` wrote. It needs no compiler.",
+          "load", "{Path -> Program} A program from a file that `save` wrote. It needs no compiler.",
           [](H path) {
             const std::string file = to_path(path);
             return unlocked([&] { return Program::load(file); });
           },
           py::arg("path"))
       .def("save",
-           "Writes binaries and signatures for `targets` to one file; no GPU is needed.\n"
+           "{Path, Iterable[str] | None, Callable[[str, int, int], object] | None -> None} Writes binaries "
+           "and signatures for `targets` to one file; no GPU is needed.\n"
            "`progress(target, done, total)` is called before each is built.",
            save, py::arg("path"), py::arg("targets") = py::none(), py::kw_only(),
            py::arg("progress") = py::none())
-      .property("name", "The file name that compile errors show.",
+      .property("name", "{str} The file name that compile errors show.",
                 [](Program& self) { return lenient_str(self.name()); })
-      .property("warp_size", "The lanes that it asks a warp to have: 32, 64, or None for the device's own.",
+      .property("warp_size",
+                "{int | None} The lanes that it asks a warp to have: 32, 64, or None for the device's own.",
                 [](Program& self) { return warp_size_of(self); })
-      .property("targets", "Those it was saved for, or has been compiled for so far.",
+      .property("targets", "{list[str]} Those it was saved for, or has been compiled for so far.",
                 [](Program& self) { return self.targets(); })
       .def(
-          "compile", "Compiles now, for `target` or the working device, and gives the compiler's warnings.",
+          "compile",
+          "{str | None -> str} Compiles now, for `target` or the working device, and gives the compiler's "
+          "warnings.",
           [](Program& self, H target) { return lenient_str(self.compile(to_target(target))); }, target)
       .def(
-          "kernel_names", "The names of all its kernels.",
+          "kernel_names", "{str | None -> list[str]} The names of all its kernels.",
           [](Program& self, H target) { return self.kernel_names(to_target(target)); }, py::kw_only(), target)
       .def(
           "kernel",
-          "A plain, namespaced, extern \"C\" or instantiated template kernel. Compiles for `target`, or the\n"
+          "{str, str | None -> Kernel} A plain, namespaced, extern \"C\" or instantiated template kernel. "
+          "Compiles for `target`, or the\n"
           "working device, to check the name; the kernel runs on every other device too.",
           [](Program& self, H name, H target) {
             return self.kernel(to_text(name, "name"), to_target(target));
           },
           py::arg("name"), py::kw_only(), target)
       .def(
-          "symbol", "A __device__ or __constant__ variable, as a flat Buffer.",
+          "symbol",
+          "{str, DType, Context | None -> Buffer} A `__device__` or `__constant__` variable, as a flat "
+          "Buffer.",
           [](Program& self, H name, H dtype, Context* context) {
             const std::string variable = to_text(name, "name");
             const DType element = to_dtype(dtype);
@@ -197,16 +209,16 @@ void bind_program(py::module_& module) {
 
 void bind_programs(py::module_& module) {
   bind_program(module);
-  cache_info_type =
-      define_record(module, "CacheInfo", "directory entries bytes limit hits compilations",
-                    "The disk cache of compiled kernels. `hits` and `compilations` count this process's.");
-  def(module, "cache_info", "What the disk cache of compiled kernels holds.", [] {
+  cache_info_type = define_record(module, "CacheInfo", "directory entries bytes limit hits compilations",
+                                  "{str, int, int, int, int, int} The disk cache of compiled kernels. `hits` "
+                                  "and `compilations` count this process's.");
+  def(module, "cache_info", "{-> CacheInfo} What the disk cache of compiled kernels holds.", [] {
     const CacheInfo info = unlocked(cache_info);
     const py::object directory = py::module_::import("os").attr("fsdecode")(py::bytes(info.directory));
     return cache_info_type(directory, info.entries, info.bytes, info.limit, info.hits, info.compilations);
   });
-  def(module, "clear_cache", "Removes the disk cache's entries, and nothing else in its folder.", clear_cache,
-      NoGil());
+  def(module, "clear_cache", "{-> None} Removes the disk cache's entries, and nothing else in its folder.",
+      clear_cache, NoGil());
 }
 
 }  // namespace oro::python

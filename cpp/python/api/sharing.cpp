@@ -37,7 +37,9 @@ void bind_sharing(py::module_& module) {
   Class<SharedBuffer>(module, "orochi_py.SharedBuffer",
                       "What `Buffer.share` gives. It pickles, for another process to open.")
       .def(
-          "open", "A view of the memory. Close it before the process that shared the buffer drops that.",
+          "open",
+          "{Context | None -> Buffer} A view of the memory. Close it before the process that shared the "
+          "buffer drops that.",
           [](py::handle self, Context* context) {
             const SharedBuffer& shared = unbox<SharedBuffer>(self);
             return unlocked([&] { return open_buffer(shared, context); });
@@ -67,7 +69,7 @@ void bind_sharing(py::module_& module) {
   Class<SharedHandle>(module, "orochi_py.SharedEvent",
                       "What `Event.share` gives. It pickles, for another process to open.")
       .def(
-          "open", "The event, to wait for in this process.",
+          "open", "{Context | None -> Event} The event, to wait for in this process.",
           [](py::handle self, Context* context) {
             const SharedHandle& shared = unbox<SharedHandle>(self);
             return unlocked([&] { return open_event(shared, context); });

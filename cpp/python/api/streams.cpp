@@ -47,36 +47,42 @@ void wait(Stream& stream, py::handle other) {
 void bind_streams(py::module_& module) {
   static PyMethodDef record =
       fast_call("record", call_record,
-                "record($self, event=None)\n--\n\n"
+                "record($self, event=None)\n--\n\n{Event | None -> Event} "
                 "Marks the end of the work queued so far with `event`, or a new one, and gives it.");
   Resource<Stream>(module, "orochi_py.Stream",
                    "A queue of work. A lower `priority` number is a higher priority.",
                    [](Stream& self) { return hex(self.handle()); })
       .constructor(
+          "{Context | None, SupportsIndex -> Self}",
           [](Context* context, py::handle priority) {
             const int number = to_integer<int>(priority, "priority");
             return unlocked([&] { return Stream::create(context, number); });
           },
           py::arg("context") = py::none(), py::arg("priority") = 0)
-      .property("handle", "The driver's handle.", [](Stream& self) { return self.handle(); })
+      .property("handle", "{int} The driver's handle.", [](Stream& self) { return self.handle(); })
       .property(
-          "priority", "Its priority, as clamped to the device's range.",
+          "priority", "{int} Its priority, as clamped to the device's range.",
           [](Stream& self) { return self.priority(); }, NoGil())
       .property(
-          "done", "Whether all its work has run.", [](Stream& self) { return self.done(); }, NoGil())
+          "done", "{bool} Whether all its work has run.", [](Stream& self) { return self.done(); }, NoGil())
       .def(
-          "synchronize", "Waits for all its work.", [](Stream& self) { self.synchronize(); }, NoGil())
-      .def("wait", "Makes later work wait for an event, or for what another stream holds now.", wait,
-           py::arg("other"))
+          "synchronize", "{-> None} Waits for all its work.", [](Stream& self) { self.synchronize(); },
+          NoGil())
+      .def("wait",
+           "{Event | StreamLike -> None} Makes later work wait for an event, or for what another stream "
+           "holds now.",
+           wait, py::arg("other"))
       .def_raw(record)
       .def("add_callback",
-           "Calls `callback()` on a thread of the driver's when the stream gets there. It must not call "
+           "{Callable[[], object] -> None} Calls `callback()` on a thread of the driver's when the stream "
+           "gets there. It must not call "
            "this library, nor use the GPU.",
            add_callback, py::arg("callback"))
       .def("capture",
-           "For `with`: work queued in the block is recorded into the Graph that it gives, not run.",
+           "{-> _Capture} For `with`: work queued in the block is recorded into the Graph that it gives, not "
+           "run.",
            pending_capture)
-      .def("__cuda_stream__", "The stream protocol: `(0, handle)`.",
+      .def("__cuda_stream__", "{-> tuple[int, int]} The stream protocol: `(0, handle)`.",
            [](Stream& self) { return py::make_tuple(0, self.handle()); });
 }
 

@@ -12,6 +12,7 @@ void bind_textures(py::module_& module) {
         return std::string(py::str(to_tuple(self.shape()))) + " " + dtype_name(self.dtype());
       })
       .constructor(
+          "{Shape, DType, SupportsIndex, Context | None -> Self}",
           [](py::handle shape, py::handle dtype, py::handle channels, Context* context) {
             const Dims sizes = to_dims(shape, "shape");
             const DType element = to_dtype(dtype);
@@ -20,17 +21,19 @@ void bind_textures(py::module_& module) {
           },
           py::arg("shape"), py::arg("dtype"), py::kw_only(), py::arg("channels") = 1,
           py::arg("context") = py::none())
-      .property("shape", "As copies see it: with more than one channel, they are a last axis.",
+      .property("shape",
+                "{tuple[int, ...]} As copies see it: with more than one channel, they are a last axis.",
                 [](TextureArray& self) { return to_tuple(self.shape()); })
-      .property("dtype", "The dtype of each channel.",
+      .property("dtype", "{np.dtype[Any]} The dtype of each channel.",
                 [](TextureArray& self) { return from_dtype(self.dtype()); })
-      .property("channels", "1, 2 or 4.", [](TextureArray& self) { return self.channels(); })
-      .def("numpy", "Its contents as a new array.", copy_to_numpy<TextureArray>);
+      .property("channels", "{int} 1, 2 or 4.", [](TextureArray& self) { return self.channels(); })
+      .def("numpy", "{-> NDArray[Any]} Its contents as a new array.", copy_to_numpy<TextureArray>);
 
   Resource<Texture>(module, "orochi_py.Texture",
                     "How a kernel samples a TextureArray. Pass it for a `cudaTextureObject_t`.",
                     [](Texture& self) { return hex(self.handle()); })
       .constructor(
+          "{TextureArray, AddressMode | str, FilterMode | str, bool, bool -> Self}",
           [](TextureArray& array, py::handle address_mode, py::handle filter_mode, bool coordinates,
              bool values) {
             const Sampling sampling{to_enum<AddressMode>(address_mode, "address_mode"),
@@ -40,7 +43,7 @@ void bind_textures(py::module_& module) {
           py::arg("array"), py::kw_only(), py::arg("address_mode") = "clamp",
           py::arg("filter_mode") = "point", py::arg("normalized_coordinates") = false,
           py::arg("normalized_values") = false)
-      .property("handle", "The driver's handle.", [](Texture& self) { return self.handle(); });
+      .property("handle", "{int} The driver's handle.", [](Texture& self) { return self.handle(); });
 }
 
 }  // namespace oro::python

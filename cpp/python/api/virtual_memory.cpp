@@ -11,30 +11,35 @@ void bind_virtual_memory(py::module_& module) {
                                    " bytes mapped";
                           })
       .constructor(
+          "{SupportsIndex, Context | None -> Self}",
           [](py::handle nbytes, Context* context) {
             const std::size_t size = to_uint64(nbytes, "nbytes");
             return unlocked([&] { return VirtualMemory::reserve(size, context); });
           },
           py::arg("nbytes"), py::kw_only(), py::arg("context") = py::none())
-      .property("ptr", "Where the range begins. It never moves.",
+      .property("ptr", "{int} Where the range begins. It never moves.",
                 [](VirtualMemory& self) { return self.address(); })
-      .property("granularity", "Sizes are rounded up to this.",
+      .property("granularity", "{int} Sizes are rounded up to this.",
                 [](VirtualMemory& self) { return self.granularity(); })
-      .property("reserved", "The most bytes that it can grow to.",
+      .property("reserved", "{int} The most bytes that it can grow to.",
                 [](VirtualMemory& self) { return self.reserved(); })
-      .property("mapped", "The bytes that are backed by memory.",
+      .property("mapped", "{int} The bytes that are backed by memory.",
                 [](VirtualMemory& self) { return self.mapped(); })
       .def(
-          "grow", "Maps memory until at least `nbytes` are mapped. What was there stays.",
+          "grow",
+          "{SupportsIndex -> None} Maps memory until at least `nbytes` are mapped. What was there stays.",
           [](VirtualMemory& self, py::handle nbytes) {
             const std::size_t size = to_uint64(nbytes, "nbytes");
             unlocked([&] { self.grow(size); });
           },
           py::arg("nbytes"))
-      .def("set_access", "Sets what a device may do with the memory that is mapped now and later.",
+      .def("set_access",
+           "{DeviceLike, Access | str -> None} Sets what a device may do with the memory that is mapped now "
+           "and later.",
            set_access<VirtualMemory>, py::arg("device"), py::arg("access") = "read_write")
       .def(
-          "buffer", "A view of mapped memory, from `offset` bytes on.",
+          "buffer",
+          "{Shape, DType, SupportsIndex -> Buffer} A view of mapped memory, from `offset` bytes on.",
           [](VirtualMemory& self, py::handle shape, py::handle dtype, py::handle offset) {
             const Dims sizes = to_dims(shape, "shape");
             const DType element = to_dtype(dtype);

@@ -71,8 +71,7 @@ void refuse_type(const std::string& expected, py::handle given) {
 }
 
 // Functions last for the process, so nothing here is freed.
-py::object naming_mistakes(const py::cpp_function& function, const std::string& title,
-                           const std::string& doc) {
+py::object naming_mistakes(const py::cpp_function& function, const std::string& title, const char* doc) {
   static PyModuleDef holder{PyModuleDef_HEAD_INIT,
                             "orochi_py._core",
                             nullptr,
@@ -83,10 +82,10 @@ py::object naming_mistakes(const py::cpp_function& function, const std::string& 
                             nullptr,
                             nullptr};
   const py::object self = checked(PyModule_Create(&holder));
-  const auto lasting = [](const std::string& text) { return (new std::string(text))->c_str(); };
-  auto* outer = new PyMethodDef{lasting(py::str(function.attr("__name__"))),
-                                reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)),
-                                METH_FASTCALL | METH_KEYWORDS, lasting(doc)};
+  const auto* name = new std::string(py::str(function.attr("__name__")));
+  auto* outer =
+      new PyMethodDef{name->c_str(), reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)),
+                      METH_FASTCALL | METH_KEYWORDS, doc};
   py::object published = checked(PyCFunction_NewEx(outer, self.ptr(), self.attr("__name__").ptr()));
   *static_cast<Target*>(PyModule_GetState(self.ptr())) = {function.inc_ref().ptr(), published.inc_ref().ptr(),
                                                           new std::string(title)};

@@ -6,7 +6,7 @@
 namespace oro::python {
 
 /// A function like `function`. `title` is what the caller writes to reach it: "Stream.wait", or "Program".
-py::object naming_mistakes(const py::cpp_function& function, const std::string& title,
-                           const std::string& doc);
+/// `doc` must last for the process.
+py::object naming_mistakes(const py::cpp_function& function, const std::string& title, const char* doc);
 
 }  // namespace oro::python

@@ -39,12 +39,27 @@ std::string with_signature(const char* name, const std::string& arguments, const
   return std::string(name) + "(" + (arguments.empty() ? "" : arguments.substr(2)) + ")\n--\n\n" + doc;
 }
 
+py::handle declared_types() {
+  static const py::handle types = py::dict().release();
+  return types;
+}
+
+const char* without_types(const std::string& name, std::string doc) {
+  if (const std::size_t end = doc.find('}'); end != std::string::npos) {
+    const std::size_t start = doc.find('{');
+    declared_types()[py::str(name)] = doc.substr(start + 1, end - start - 1);
+    doc.erase(start, end - start + 2);
+  }
+  return (new std::string(std::move(doc)))->c_str();
+}
+
 PyMethodDef fast_call(const char* name, FastCall function, const char* doc) {
   return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
           METH_FASTCALL | METH_KEYWORDS, doc};
 }
 
 void def_raw(py::module_& module, PyMethodDef& definition) {
+  definition.ml_doc = without_types(definition.ml_name, definition.ml_doc);
   module.attr(definition.ml_name) =
       checked(PyCFunction_NewEx(&definition, module.ptr(), module.attr("__name__").ptr()));
 }
@@ -80,11 +95,13 @@ ClassBase& ClassBase::set(const char* name, const py::object& value) {
 }
 
 ClassBase& ClassBase::set_method(const char* name, const py::cpp_function& function, const std::string& doc) {
-  return set(name, checked(PyInstanceMethod_New(naming_mistakes(function, title_of(name), doc).ptr())));
+  return set(name, checked(PyInstanceMethod_New(
+                       naming_mistakes(function, title_of(name), without_types(title_of(name), doc)).ptr())));
 }
 
 ClassBase& ClassBase::set_static(const char* name, const py::cpp_function& function, const std::string& doc) {
-  return set(name, py::staticmethod(naming_mistakes(function, title_of(name), doc)));
+  return set(name,
+             py::staticmethod(naming_mistakes(function, title_of(name), without_types(title_of(name), doc))));
 }
 
 std::string ClassBase::title_of(std::string_view method) const {
@@ -96,8 +113,8 @@ ClassBase& ClassBase::set_property(const char* name, const char* doc, const py::
   const auto bare = [](const py::object& method) {
     return method.is_none() ? method : method.attr("__func__");
   };
-  return set(name, py::handle(reinterpret_cast<PyObject*>(&PyProperty_Type))(bare(getter), bare(setter),
-                                                                             py::none(), doc));
+  return set(name, py::handle(reinterpret_cast<PyObject*>(&PyProperty_Type))(
+                       bare(getter), bare(setter), py::none(), without_types(title_of(name), doc)));
 }
 
 ClassBase& ClassBase::document_call(const std::string& doc) {
@@ -107,16 +124,24 @@ ClassBase& ClassBase::document_call(const std::string& doc) {
 }
 
 ClassBase& ClassBase::def_raw(PyMethodDef& definition) {
+  definition.ml_doc = without_types(title_of(definition.ml_name), definition.ml_doc);
   return set(definition.ml_name, checked(PyDescr_NewMethod(type_, &definition)));
 }
 
+ClassBase& ClassBase::slot_types(const char* name, const char* types) {
+  without_types(title_of(name), types);
+  return *this;
+}
+
 ClassBase& ClassBase::closable(bool (*is_closed)(py::handle), void (*close)(py::handle)) {
-  property("closed", "Whether `close` has been called.", is_closed);
+  property("closed", "{bool} Whether `close` has been called.", is_closed);
   def("close",
-      "Refuses new work, and frees it once queued work, views and exports are done. May be repeated.", close);
-  def("__enter__", "", [](py::object self) { return self; });
+      "{-> None} Refuses new work, and frees it once queued work, views and exports are done. May be "
+      "repeated.",
+      close);
+  def("__enter__", "{-> Self}", [](py::object self) { return self; });
   return def(
-      "__exit__", "", [close](py::handle self, py::handle, py::handle, py::handle) { close(self); },
+      "__exit__", exit_types, [close](py::handle self, py::handle, py::handle, py::handle) { close(self); },
       py::arg("kind"), py::arg("error"), py::arg("traceback"));
 }
 

@@ -1,4 +1,9 @@
 // Publishes functions and classes, each with a docstring and a signature that `inspect` can read.
+//
+// This is the one source of the stub and of docs/api.md, which tools/write_interface.py makes. So a docstring
+// begins with types, in the words of orochi_py/_types.pyi: "{A, B -> R} " for the parameters and the result
+// of a function, "{T} " for a property, "{T, U} " if it can be set to a U, and one for each field of a
+// record.
 #pragma once
 
 #include <vector>
@@ -7,6 +12,14 @@
 #include "runtime/mistakes.hpp"
 
 namespace oro::python {
+
+/// By the name that a caller writes, as in "Stream.wait".
+py::handle declared_types();
+/// Moves the types from `doc` to there. The rest lasts for the process.
+const char* without_types(const std::string& name, std::string doc);
+
+inline constexpr const char* exit_types =
+    "{type[BaseException] | None, BaseException | None, TracebackType | None -> None}";
 
 /// For `def`: the function runs without the GIL, so it must take and give no Python object.
 using NoGil = py::call_guard<Unlocked>;
@@ -28,7 +41,7 @@ template <class Function, class... Extra>
 void def(py::module_& module, const char* name, const char* doc, Function&& function, const Extra&... extra) {
   module.attr(name) =
       naming_mistakes(py::cpp_function(std::forward<Function>(function), py::name(name), extra...), name,
-                      document(name, doc, "", extra...));
+                      without_types(name, document(name, doc, "", extra...)));
 }
 
 /// A hot function, written against the C API. `definition` must last for the process.
@@ -65,8 +78,8 @@ class ClassBase {
   }
   /// What calling the class does. A class without one cannot be called.
   template <class Function, class... Extra>
-  ClassBase& constructor(Function&& function, const Extra&... extra) {
-    def_static("_create", "", std::forward<Function>(function), extra...);
+  ClassBase& constructor(const char* types, Function&& function, const Extra&... extra) {
+    def_static("_create", types, std::forward<Function>(function), extra...);
     return document_call(document(short_name(), doc_, "", extra...));
   }
   template <class Getter, class... Extra>
@@ -83,6 +96,8 @@ class ClassBase {
   /// `closed`, `close` and `with`, for an object whose `close` empties it.
   ClassBase& closable(bool (*is_closed)(py::handle), void (*close)(py::handle));
   ClassBase& def_raw(PyMethodDef& definition);
+  /// For a method that was given as a slot.
+  ClassBase& slot_types(const char* name, const char* types);
 
   py::handle handle() const { return reinterpret_cast<PyObject*>(type_); }
 
@@ -143,7 +158,8 @@ class Resource : public Class<Ref<T>> {
                    [](py::handle self) {
                      if (const Ref<T> held = take(unbox<Ref<T>>(self))) held->close();
                    });
-    this->property("context", "The context that it belongs to.", [](T& self) { return &self.context(); });
+    this->property("context", "{Context} The context that it belongs to.",
+                   [](T& self) { return &self.context(); });
     this->def("__repr__", "", [describe](py::handle self) {
       const Ref<T> held = unbox<Ref<T>>(self);
       const std::string state = held ? describe(*held) + " on " + held->context().device().label() : "closed";

@@ -9,7 +9,7 @@ namespace oro::python {
 inline py::handle define_record(py::module_& module, const char* name, const char* fields, const char* doc) {
   py::object type =
       py::module_::import("collections").attr("namedtuple")(name, fields, py::arg("module") = "orochi_py");
-  type.attr("__doc__") = doc;
+  type.attr("__doc__") = without_types(name, doc);
   module.attr(name) = type;
   return type.release();
 }

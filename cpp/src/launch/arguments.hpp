@@ -13,6 +13,7 @@ struct Step {
 
   Write write;
   std::uint32_t offset;  ///< Of `out` in the packed arguments.
+  Access access;         ///< What the kernel may do through a pointer.
   const Parameter* parameter;
   const std::string* place;  ///< "kernel 'axpy', argument 2".
 };

@@ -78,12 +78,13 @@ Queue choose_queue(const StreamRef& stream, Arguments arguments) {
   aliases::use_borrowed(queue, extent);
 }
 
-void announce(const Queue& queue, Module& module, Arguments arguments) {
+void announce(const Queue& queue, Module& module, Arguments arguments, const Step* steps) {
   for (const Argument& argument : arguments) {
+    const Step& step = *steps++;
     if (argument.kind == Kind::texture) impl(*argument.texture).use(queue);
     if (argument.kind != Kind::array) continue;
     if (argument.array.memory) {
-      static_cast<Allocation*>(argument.array.memory)->use(queue);
+      static_cast<Allocation*>(argument.array.memory)->use(queue, step.access);
       continue;
     }
     const Extent extent{argument.array.address, argument.array.address + argument.array.nbytes};
@@ -141,7 +142,7 @@ Launcher::Launcher(Ref<Kernel> kernel, LaunchConfig config)
     function.module->allow_shared(context, function, config_.shared_bytes);
   if (config_.cooperative) plan.limits.check_cooperative(config_, context);
 
-  announce(queue, *function.module, arguments);
+  announce(queue, *function.module, arguments, plan.steps.data());
   const Status status = context.driver.launch(launch);
   if (!status.ok()) refuse_launch(function, context, status);
   note_launch(context, queue.stream, queue.timeline, function.entry->name);

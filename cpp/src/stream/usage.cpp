@@ -31,7 +31,7 @@ void Usage::use_slowly(const Queue& queue, Object& owner) {
 // Only the host can wait for those. Here that can be interrupted, and under the mutex it is then brief.
 void Usage::wait_for_other_backends(const Queue& queue) {
   const BackendList used = backends_in_use();
-  if (std::count(used.begin(), used.end(), nullptr) + 1U == used.size()) return;
+  if (std::count_if(used.begin(), used.end(), [](const BackendImpl* one) { return one; }) == 1) return;
   for (const Pending& work : pending()) {
     const bool is_foreign = &work.timeline->context.backend != &queue.context->backend;
     if (is_foreign && !queue.chosen) work.timeline->wait_on_host();

@@ -5,6 +5,11 @@
 #define OROCHI_HIP 1
 #define OROCHI_CPU 0
 
+// Fast maths lets these ignore infinities too, which is nothing to warn the program's author of.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wnan-infinity-disabled"
+
 // clang-format off
 #include <orochi/maths.h>
 #include <orochi/libc.h>
@@ -36,6 +41,7 @@ struct native_half : portable_half {
 #define __nv_bfloat162_raw __hip_bfloat162_raw
 #endif
 #include <orochi/half.h>
+#pragma clang diagnostic pop
 
 #ifndef NULL
 #define NULL __null
