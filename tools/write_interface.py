@@ -113,7 +113,7 @@ def class_stub(name: str, cls: Any) -> str:
         body = [f"{member} = {value.value}" for member, value in cls.__members__.items()]
     elif issubclass(cls, tuple):
         head = f"class {name}(NamedTuple):"
-        fields = cls._fields  # type: ignore[attr-defined]
+        fields = cls._fields
         body = [f"{field}: {one}" for field, one in zip(fields, split(TYPES[name]), strict=True)]
     elif issubclass(cls, Exception):
         head = f"class {name}({', '.join(base.__name__ for base in cls.__bases__)}):"
@@ -143,7 +143,7 @@ def row(name: str, value: Any) -> str:
     doc = summary(value)
     if inspect.isclass(value):
         if issubclass(value, tuple | enum.Enum):
-            names = getattr(value, "_fields", None) or value.__members__  # type: ignore[union-attr]
+            names = getattr(value, "_fields", None) or value.__members__
             lead = "A named tuple of" if issubclass(value, tuple) else "Its members are"
             doc += f" {lead} {', '.join(f'`{one}`' for one in names)}."
         elif issubclass(value, Exception):

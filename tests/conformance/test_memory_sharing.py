@@ -67,5 +67,6 @@ def test_a_shared_buffer_opens_on_its_own_partition(partitions):
         import pickle
         from support.process import run_python
         buffer = oro.zeros(4, "int32", pooled=False, context=oro.device(1).primary_context)
-        print(run_python(f"import pickle; print(pickle.loads({pickle.dumps(buffer.share())}).open().device)").stdout)"""
+        handle = pickle.dumps(buffer.share())
+        print(run_python(f"import pickle; print(pickle.loads({handle}).open().device)").stdout)"""
     assert run_python(code, HSA_STANDIN_PARTITIONS=partitions).stdout.strip() == "hip:1"

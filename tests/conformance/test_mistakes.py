@@ -98,7 +98,7 @@ if sys.version_info >= (3, 13):
 else:
     import _xxsubinterpreters as interpreters
     other = interpreters.create(isolated=False)
-interpreters.run_string(other, "try: import orochi_py\\nexcept ImportError as error: print(error, flush=True)")
+interpreters.run_string(other, "try: import orochi_py\\nexcept ImportError as why: print(why, flush=True)")
 interpreters.destroy(other)
 import orochi_py as oro
 stream = oro.Stream()

@@ -256,7 +256,7 @@ __global__ void late_fill(float* p, long long cycles) {
 
 
 def late_fills(torch, make):
-    """Gives tensors that a slow kernel is filling, on several streams, since two may share a hardware queue."""
+    """Gives tensors that a slow kernel is filling, on several streams: two may share a hardware queue."""
     fill = LATE_FILL.kernel("late_fill")[1, N]
     fill(torch.zeros(N, device="cuda"), 0)
     for stream in [torch.cuda.Stream() for _ in range(4)]:

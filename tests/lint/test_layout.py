@@ -10,6 +10,7 @@ from support.process import ROOT
 LAYERS = [
     "cpp/include",
     "cpp/base",
+    "backends/device",
     "backends",
     "backends/common",
     "backends/worker",
@@ -33,19 +34,16 @@ LAYERS = [
     "cpp/python/api",
     "cpp/python",
 ]
+WHOLE_TREES = ["cpp/include", "backends/device"]
 SEARCHED = ["cpp/include", "cpp", "backends", "cpp/src", "cpp/python"]
 SYSTEM_HEADER = r"sys/.*|(unistd|pthread|dlfcn|signal|sched|fcntl|link|spawn|poll|dirent|ucontext)\.h|csignal"
 
-SOURCES = [
-    file
-    for top in ("cpp", "backends")
-    for file in sorted((ROOT / top).rglob("*.[ch]pp"))
-    if not file.is_relative_to(ROOT / "backends/device")
-]
+SOURCES = [file for top in ("cpp", "backends") for file in sorted((ROOT / top).rglob("*.[ch]pp"))]
 
 
 def folder_of(file):
-    return "cpp/include" if file.is_relative_to(ROOT / "cpp/include") else str(file.parent.relative_to(ROOT))
+    whole = [top for top in WHOLE_TREES if file.is_relative_to(ROOT / top)]
+    return whole[0] if whole else str(file.parent.relative_to(ROOT))
 
 
 def included(file):
@@ -64,7 +62,7 @@ def lines_matching(pattern, files):
 
 
 def test_every_folder_is_a_layer():
-    assert {folder_of(file) for file in SOURCES} == set(LAYERS)
+    assert {folder_of(file) for file in SOURCES} | set(WHOLE_TREES) == set(LAYERS)
 
 
 def test_no_include_goes_upward():

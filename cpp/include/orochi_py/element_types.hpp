@@ -52,7 +52,8 @@ inline constexpr std::array element_types{
     rows::scalar("float64", {DType::real, 8}, {"double", "double"}),
     ElementType{"complex64", {DType::complex, 8}},
     ElementType{"complex128", {DType::complex, 16}},
-    ElementType{"bfloat16", {DType::bfloat, 2}, false, 7, {"__nv_bfloat16", "__hip_bfloat16", "hip_bfloat16"}},
+    ElementType{
+        "bfloat16", {DType::bfloat, 2}, false, 7, {"__nv_bfloat16", "__hip_bfloat16", "hip_bfloat16"}},
     rows::float8("float8_e3m4", 7),
     rows::float8("float8_e4m3", 8),
     rows::float8("float8_e4m3b11fnuz", 9),

@@ -57,7 +57,8 @@ Fit write_real(double value, DType dtype, char* out) {
     return Fit::fits;
   }
   const host::ElementType* type = host::find_element_type(dtype);
-  return type && type->fraction_bits != 0 ? write_short_float(value, type->fraction_bits, out) : Fit::wrong_kind;
+  return type && type->fraction_bits != 0 ? write_short_float(value, type->fraction_bits, out)
+                                          : Fit::wrong_kind;
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ Buffer adopt(ForeignMemory foreign) {
   std::optional<Queue> ready;
   if (foreign.ready_on) ready = Queue::of(foreign.ready_on, context.get());
   if (ready && &ready->context->backend != &context->backend) refuse_stream(*ready, *context);
-  ForeignPlace place{std::move(context), is_empty ? MemoryKind::device : info.kind, ready ? ready->timeline : nullptr};
+  ForeignPlace place{std::move(context), is_empty ? MemoryKind::device : info.kind,
+                     ready ? ready->timeline : nullptr};
   place.device_offset = static_cast<std::ptrdiff_t>(resolved.address - layout.address);
   if (ready && foreign.ready_on.foreign) place.home = &*ready;
   place.rejoin = foreign.rejoin;
