@@ -143,7 +143,7 @@ def row(name: str, value: Any) -> str:
     doc = summary(value)
     if inspect.isclass(value):
         if issubclass(value, tuple | enum.Enum):
-            names = getattr(value, "_fields", None) or value.__members__
+            names = value.__members__ if issubclass(value, enum.Enum) else vars(value)["_fields"]
             lead = "A named tuple of" if issubclass(value, tuple) else "Its members are"
             doc += f" {lead} {', '.join(f'`{one}`' for one in names)}."
         elif issubclass(value, Exception):

@@ -83,3 +83,17 @@ def test_an_event_of_an_earlier_capture_does_not_join_the_next():
         event = stream.record()
     with stream.capture(), pytest.raises(ValueError, match="recorded in a capture"):
         other.wait(event)
+
+
+def test_an_event_from_before_a_capture_can_be_waited_for_during_it():
+    stream, other, values = oro.Stream(), oro.Stream(), oro.zeros(4, np.int32)
+    values.fill(1, stream)
+    event = stream.record()
+    with stream.capture() as graph:
+        values.fill(2, stream)
+        other.wait(event)
+        event.synchronize()
+        assert event.done
+    assert values.numpy().tolist() == [1] * 4
+    graph.launch()
+    assert values.numpy().tolist() == [2] * 4

@@ -238,7 +238,8 @@ def test_the_interfaces_stream_is_held_back_until_our_work_is_done(kernels, memo
 def test_the_interfaces_default_streams(cuda, kernels, memory, number, waits):
     ours = oro.Stream()
     with cuda.held(0, memory.context.handle):
-        kernels.assign[1, 4, ours](Interface(memory.ptr, stream=number), None, 4)
+        # Not by `ptr`, which would make it a known alias of our own allocation on that stream.
+        kernels.assign[1, 4, ours](Interface(oro.resolve_pointer(memory).address, stream=number), None, 4)
         assert is_waiting(ours) is waits
 
 

@@ -1,7 +1,6 @@
 """Arrays of an imagined library, one for each exchange protocol, which record what they are asked."""
 
 import ctypes
-import types
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int32, c_int64, c_uint32, c_uint64, c_void_p
 
 CPU, CUDA, CUDA_HOST, ROCM, ROCM_HOST, CUDA_MANAGED = 1, 2, 3, 10, 11, 13
@@ -185,7 +184,6 @@ def type_with_table(stream=0, majors=(1,), like_torch=False):
         tables.append(table)
     WithTable.__dlpack_c_exchange_api__ = new_capsule(ctypes.addressof(tables[-1]), TABLE, Deleter())
     if like_torch:
-        WithTable.untyped_storage = lambda _: types.SimpleNamespace(resizable=lambda: True)
         WithTable.__module__, WithTable.__getitem__ = "torch", lambda self, index: None
         WithTable.is_neg, WithTable.is_conj = lambda self: self.negated, lambda self: self.conjugated
     return WithTable

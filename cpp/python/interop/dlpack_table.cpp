@@ -62,7 +62,8 @@ bool is_from_torchs_allocator(py::handle object, const Tensor& tensor) {
                          golden_ratio >>
                      (64 - bits)];
   if (slot == key) return true;
-  if (!to_bool(object.attr("untyped_storage")().attr("resizable")())) return false;
+  const py::object storage = py::getattr(object, "untyped_storage", py::none());
+  if (!storage.is_none() && !to_bool(storage().attr("resizable")())) return false;
   slot = key;
   return true;
 }

@@ -39,6 +39,11 @@ void EventImpl::record_on(ContextImpl& stream_context, Timeline& timeline, Handl
   const bool is_usual = epoch % 2 == 0 && !is_captured_.load(std::memory_order_relaxed);
   if (is_usual) context->check(context->driver.record_event(handle, stream));
   if (!is_usual || timeline.capture_epoch() != epoch) record_beside_capture(timeline, stream);
+  if (context->backend.traits.events_follow_their_stream) {
+    Ref<Timeline> source = timeline.is_ours ? &timeline : nullptr;
+    const std::lock_guard lock(mutex_);
+    std::swap(source_, source);
+  }
   recorded_on_.store(stream, std::memory_order_relaxed);
   recorded_tick_.store(point.tick, std::memory_order_relaxed);
   recorded.store(true, std::memory_order_relaxed);
@@ -52,6 +57,17 @@ void EventImpl::record_beside_capture(Timeline& timeline, Handle stream) {
   std::swap(captured_on_, place);
   captured_in_ = timeline.capture_epoch();
   is_captured_ = captured_on_ != nullptr;
+}
+
+EventImpl::StandIn EventImpl::stand_in() {
+  if (!context->backend.traits.events_follow_their_stream) return {{}, CaptureGate::Pass(), {}};
+  std::unique_lock lock(mutex_);
+  StandIn found{source_, CaptureGate::Pass(), {}};
+  lock.unlock();
+  if (!found.source) return found;
+  found.pass = found.source->pass();
+  if (found.source->has_capture()) found.fence = found.source->mark();
+  return found;
 }
 
 Ref<Timeline> EventImpl::captured_on(std::uint32_t& epoch) {
@@ -74,6 +90,8 @@ bool Event::done() {
   EventImpl& self = impl(*this);
   const Scope scope(*self.context);
   self.require_real();
+  const auto stand_in = self.stand_in();
+  if (stand_in.fence) return stand_in.fence->done();
   const auto point = self.recorded_at();
   if (!self.context->is_done(self.context->driver.query_event(self.handle))) return false;
   LaunchLog::forget(*self.context, point);
@@ -84,7 +102,11 @@ void Event::synchronize() {
   EventImpl& self = impl(*this);
   const Scope scope(*self.context);
   self.require_real();
-  wait_for_event(*self.context, self.handle, self.recorded_at());
+  if (const auto stand_in = self.stand_in(); stand_in.fence) {
+    stand_in.fence->wait_on_host();
+  } else {
+    wait_for_event(*self.context, self.handle, self.recorded_at());
+  }
   retry_postponed(Sweep::all);
 }
 

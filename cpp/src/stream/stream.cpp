@@ -132,9 +132,11 @@ void Stream::wait(Event& event) {
   const auto theirs = source && source->capture_epoch() == epoch ? source->capture() : nullptr;
   if (!theirs) awaited.require_real();
   const auto wait = [&] { return self.context->driver.wait_event(self.handle, awaited.handle); };
+  const Ref<Fence> stand_in = theirs ? nullptr : awaited.stand_in().fence;
   {
     const auto pass = self.timeline->pass();
     const auto own = self.timeline->capture();
+    if (stand_in && !own) return stand_in->hold_back(*self.context, self.handle);
     if (own.get() == theirs.get()) return self.context->check(wait());
     if (own && theirs)
       throw std::invalid_argument("a stream that is being captured cannot wait for work of another capture");

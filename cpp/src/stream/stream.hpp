@@ -39,6 +39,14 @@ struct EventImpl final : Event {
   LaunchLog::Point recorded_at() const {
     return {recorded_on_.load(std::memory_order_relaxed), recorded_tick_.load(std::memory_order_relaxed)};
   }
+  /// Where the driver would take it for part of a capture that has since begun on its stream, a fence from
+  /// just before that capture; else null. `pass` keeps another capture from beginning.
+  struct StandIn {
+    Ref<Timeline> source;
+    CaptureGate::Pass pass;
+    Ref<Fence> fence;
+  };
+  StandIn stand_in();
   /// Throws unless it is open and stands for real work.
   void require_real() const;
   bool dispose() noexcept override;
@@ -57,6 +65,7 @@ struct EventImpl final : Event {
   /// Where it was last recorded, if that was in a capture: a stream that waits for it joins that capture.
   base::Mutex<base::Rank::event> mutex_;
   Ref<Timeline> captured_on_;
+  Ref<Timeline> source_;  ///< Our stream that last recorded it, where events follow their stream.
   std::uint32_t captured_in_ = 0;
   std::atomic<bool> is_captured_{false};
 };
