@@ -50,6 +50,13 @@ def count_primes(client: Client, below: int) -> Counter[str]:
     return found
 
 
+def sieve(below: int) -> int:
+    is_prime = np.arange(below) >= 2
+    for divisor in range(2, int(below**0.5) + 1):
+        is_prime[divisor * divisor :: divisor] = False
+    return int(is_prime.sum())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--below", type=int, default=2_000_000)
@@ -70,7 +77,8 @@ def main() -> None:
     print()
     for worker, count in sorted(found.items()):
         print(f"{worker} found {count}")
-    print(f"{found.total()} primes below {arguments.below}")
+    assert found.total() == sieve(arguments.below)
+    print(f"{found.total()} primes below {arguments.below}, as a sieve finds")
 
 
 if __name__ == "__main__":

@@ -50,10 +50,22 @@ def png(pixels: NDArray[np.uint8]) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
 
 
+def on_the_host(c: complex) -> int:
+    z, steps = 0j, 0
+    while abs(z) <= 2 and steps < LIMIT:
+        z, steps = z * z + c, steps + 1
+    return steps
+
+
 def main() -> None:
     path = Path(sys.argv[1] if len(sys.argv) > 1 else "mandelbrot.png")
-    path.write_bytes(png(colour(escape_steps(960, 720, -2.3 + 1.2j, 1 / 300))))
-    print(f"{oro.device().name}: wrote {path}")
+    corner, pixel = -2.3 + 1.2j, 1 / 300
+    steps = escape_steps(960, 720, corner, pixel)
+    path.write_bytes(png(colour(steps)))
+    sample = [(y, x) for y in range(0, 720, 24) for x in range(0, 960, 24)]
+    agree = np.mean([steps[y, x] == on_the_host(corner + (x - y * 1j) * pixel) for y, x in sample])
+    assert agree > 0.99  # At the set's edge, rounding changes the count.
+    print(f"{oro.device().name}: wrote {path}; {agree:.1%} of a sample agrees with the host")
 
 
 if __name__ == "__main__":

@@ -101,7 +101,7 @@ def test_dask_cluster(tmp_path):
     script = EXAMPLES / "dask_cluster.py"
     output = run_command(sys.executable, script, "--below", below, "--workers", 2, cwd=tmp_path).stdout
     assert "100% Completed" in output
-    assert output.endswith(f"\n{is_prime.sum()} primes below {below}\n")
+    assert output.endswith(f"\n{is_prime.sum()} primes below {below}, as a sieve finds\n")
     assert re.findall(rf"worker (\d) \(.*, {oro.device().arch}\) found", output) == ["0", "1"]
 
 
