@@ -72,7 +72,8 @@ void fuzz_source(fuzz::Mutator& mutator) {
       fuzz::require(text.substr(include.offset + 1, include.name.size()) == include.name,
                     "a name is in place", text);
     }
-    scopes_mentioning(text, "k");
+    Scopes scopes{{"k", {}}};
+    find_scopes(text, scopes);
     fuzz::require(to_utf8(to_utf8(text)) == to_utf8(text), "repaired text is valid", text);
   }
 }

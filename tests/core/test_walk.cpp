@@ -61,7 +61,7 @@ class Walker {
   /// Ready for work on `item`: the order between two named streams is the caller's business.
   StreamRef stream_for(const Item& item) {
     if (below(3) == 0) return {};
-    item.values.buffer().synchronize();
+    item.values.synchronize();
     const std::lock_guard lock(world_.mutex);
     return world_.streams[below(world_.streams.size())];
   }
@@ -77,7 +77,7 @@ class Walker {
 
   void fill(Item& item) {
     const int value = static_cast<int>(below(100));
-    item.values.buffer().slice(0, 1, length / 2, 2).fill(&value, stream_for(item));
+    item.values.slice(0, 1, length / 2, 2).fill(&value, stream_for(item));
     for (std::size_t i = 1; i < length; i += 2) item.model[i] = value;
   }
 
@@ -98,7 +98,7 @@ class Walker {
   }
 
   void work_on_alias(Item& item) {
-    const Buffer& buffer = item.values.buffer();
+    const Buffer& buffer = item.values;
     host::note_alias(buffer);
     ForeignMemory memory;
     memory.layout = {buffer.address(), buffer.dtype(), buffer.shape(), {}};

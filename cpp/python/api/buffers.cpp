@@ -120,18 +120,19 @@ Buffer from_pointer(py::handle address, py::handle shape, py::handle dtype, py::
 }
 
 /// Whoever has its address can bring the same bytes back as another array.
-const Buffer& given_out(const Buffer& buffer) {
+template <class Address>
+Address given_out(const Buffer& buffer, Address address) {
   host::note_alias(buffer);
-  return buffer;
+  return address;
 }
 
 void bind_description(ClassBase& type) {
   type.property(
           "ptr", "{int} The address of its first element.",
-          [](const Buffer& self) { return given_out(self).address(); }, NoGil())
+          [](const Buffer& self) { return given_out(self, self.address()); }, NoGil())
       .property(
           "device_ptr", "{int} The address that kernels use. It differs from `ptr` for some pinned memory.",
-          [](const Buffer& self) { return given_out(self).device_address(); }, NoGil())
+          [](const Buffer& self) { return given_out(self, self.device_address()); }, NoGil())
       .property("shape", "{tuple[int, ...]} The size of each axis.",
                 [](const Buffer& self) { return to_tuple(self.shape()); })
       .property("strides", "{tuple[int, ...]} In bytes.",

@@ -34,7 +34,7 @@ std::string explain(const Target& target, const std::string& error, const PyObje
     const std::string name = py::str(key);
     if (name == "self") continue;
     if (!does_not_fit && value.ptr() == refused)
-      return *target.title + "(), argument '" + name + "': " + error;
+      return std::string(*target.title).append("(), argument '").append(name).append("': ").append(error);
     given += (given.empty() ? "" : ", ") + type_name(value) + " for '" + name + "'";
   }
   return does_not_fit ? *target.title + "() cannot take " + (given.empty() ? "this object" : given) : "";

@@ -107,7 +107,9 @@ std::vector<Definition> find_definitions(std::string_view text) {
   std::string_view last = "\n";
   for (std::string_view token; !(token = lexer.next()).empty(); last = token) {
     const char* start = token.data();
-    if (last != "\n" || token != "#" || (token = lexer.next()) != "define") continue;
+    if (last != "\n" || token != "#") continue;
+    token = lexer.next();
+    if (token != "define") continue;
     const std::string_view macro = token = lexer.next();
     while (!token.empty() && token != "\n") token = lexer.next();
     const char* end = token.empty() ? text.data() + text.size() : token.data();
@@ -174,7 +176,8 @@ Place start_of(std::string_view text, const std::string& name) {
 
 Place place_of(std::string_view word, std::string_view text, const std::string& name) {
   Place place = start_of(text, name);
-  place.line += std::count(text.data(), word.data(), '\n');
+  const std::string_view before = text.substr(0, static_cast<std::size_t>(word.begin() - text.begin()));
+  place.line += std::count(before.begin(), before.end(), '\n');
   return place;
 }
 

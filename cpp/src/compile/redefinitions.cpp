@@ -28,17 +28,14 @@ void rewrite(std::string& text, const std::string& name, backends::Files& added)
   const char* copied = text.data();
   for (const auto& [macro, directive] : find_definitions(text)) {
     if (!is_of_prelude(macro)) continue;
-    place.line += std::count(copied, directive.data(), '\n');
+    const char* const start = &directive.front();
+    place.line += std::count(copied, start, '\n');
     const std::string header = "orochi/redefinition_" + std::to_string(added.size()) + ".h";
     std::string& moved = added[header];
     moved.append("#undef ").append(macro).append("\n#line ").append(std::to_string(place.line));
     moved.append(" ").append(place.file).append("\n").append(directive).append("\n\n");
     const auto more_lines = std::count(directive.begin(), directive.end(), '\n');
-    result.append(copied, directive.data())
-        .append("#include <")
-        .append(header)
-        .append(">")
-        .append(more_lines, '\n');
+    result.append(copied, start).append("#include <").append(header).append(">").append(more_lines, '\n');
     place.line += more_lines;
     copied = directive.data() + directive.size();
   }

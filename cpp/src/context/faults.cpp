@@ -70,8 +70,8 @@ void finish_launches_at_exit() noexcept {
     for (const auto& context : backend->registry.all()) {
       try {
         if (const Lease lease = Lease::try_take(context)) finish_launches(*lease);
-      } catch (
-          const std::exception&) {  // NOLINT(bugprone-empty-catch): it is lost, or the wait was cut short.
+      } catch (const std::exception&) {
+        continue;  // It is lost, or the wait was cut short.
       }
     }
   }

@@ -160,7 +160,7 @@ Table& table() {
 constexpr Extent everything{0, UINTPTR_MAX};
 
 /// Forgets the borrowed arrays that have not been used since the last sweep, if that work has run.
-void sweep_borrowed(std::vector<Ref<Fence>> earlier) {
+void sweep_borrowed(const std::vector<Ref<Fence>>& earlier) {
   Table& all = table();
   std::vector<Ref<Fence>> fences;
   Timelines timelines, dropped;
@@ -261,7 +261,7 @@ void use(const Queue& queue, Extent extent, Keeper keeper) {
     for (; done < waits.size(); ++done) order_after(queue, *waits[done]);
   }
   if (chores.is_crowded) forget_spent(extent);
-  if (chores.sweep) sweep_borrowed(std::move(*chores.sweep));
+  if (chores.sweep) sweep_borrowed(*chores.sweep);
 }
 
 void add_earlier_work(Extent extent, const std::vector<Usage::Pending>& work) {

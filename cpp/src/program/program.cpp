@@ -73,14 +73,14 @@ struct Variable final : Allocation {
 
 BinaryPtr ProgramImpl::binary(const std::string& target) {
   require_usable_process();
-  return source ? compiled_binary(target) : saved_binary(target);
+  return source ? compiled_binary(*source, target) : saved_binary(target);
 }
 
 BinaryPtr ProgramImpl::binary(const DeviceImpl& device) {
   return binary(device.description.arch + (source ? "" : device.description.modes));
 }
 
-BinaryPtr ProgramImpl::compiled_binary(const std::string& target) {
+BinaryPtr ProgramImpl::compiled_binary(const Source& text, const std::string& target) {
   const auto known = [&] {
     const std::lock_guard lock(binaries_mutex);
     const auto found = binaries.find(target);
@@ -92,9 +92,9 @@ BinaryPtr ProgramImpl::compiled_binary(const std::string& target) {
   const Turns::Turn turn(compiling_, target);
   if (BinaryPtr binary = known()) return binary;
   backends::Compiler& compiler = compiler_for(target).release_for(target);
-  BinaryPtr built = published(compile::build(*source, compiler, target, has_device_of(target)));
+  BinaryPtr built = published(compile::build(text, compiler, target, has_device_of(target)));
   // Before the binary is kept, so that a warning that was made an error refuses every try.
-  const std::string warning = has_warned_ ? "" : compile::portability_warning(*source, compiler, target);
+  const std::string warning = has_warned_ ? "" : compile::portability_warning(text, compiler, target);
   if (!warning.empty() && !has_warned_.exchange(true)) {
     Undo unwarn([this] { has_warned_ = false; });
     warn(host::Warning::portability, warning);

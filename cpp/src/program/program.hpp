@@ -77,7 +77,7 @@ struct ProgramImpl final : Program {
   std::map<std::string, BinaryPtr> binaries;  ///< A loaded program's never change, and need no lock.
 
  private:
-  BinaryPtr compiled_binary(const std::string& target);
+  BinaryPtr compiled_binary(const Source& text, const std::string& target);
   BinaryPtr saved_binary(const std::string& target) const;
 
   Turns compiling_, loading_;

@@ -121,8 +121,8 @@ struct SeparatePool final : PoolImpl {
     release_in(*context, "a memory pool", [&] {
       if (!last_frees[1]) {
         // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): release_in catches it.
-        last_frees = {Timeline::of_default_stream(*context).mark(),
-                      new Fence(*context, freeing_stream(*context))};
+        const Ref<Fence> freed = new Fence(*context, freeing_stream(*context));
+        last_frees = {Timeline::of_default_stream(*context).mark(), freed};
       }
       busy = !are_done(last_frees);
       if (busy) return;
