@@ -169,6 +169,7 @@ struct Launch {
   void* packed = nullptr;      ///< The same values in one block, each at its own alignment.
   std::size_t packed_size = 0;
   bool cooperative = false;
+  const Dim3* cluster = nullptr;  ///< Only where the device has `Feature::clusters`.
 };
 
 class Driver {

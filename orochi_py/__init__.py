@@ -71,6 +71,7 @@ from ._core import (
     require_stream_ordered,
     resolve_pointer,
     set_pointer_attribute,
+    strided,
     to_device,
     zeros,
 )
@@ -145,6 +146,7 @@ __all__ = [
     "require_stream_ordered",
     "resolve_pointer",
     "set_pointer_attribute",
+    "strided",
     "to_device",
     "zeros",
 ]

@@ -2,13 +2,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from types import EllipsisType
-from typing import Any, Protocol, SupportsIndex, TypeAlias, type_check_only
+from typing import Any, ClassVar, Protocol, SupportsIndex, TypeAlias, type_check_only
 
 import numpy as np
 from numpy.typing import DTypeLike
 from typing_extensions import Buffer as _HostBuffer
 
-from ._core import Backend, Device, Texture
+from ._core import Backend, Device, Texture, _Strided
 
 @type_check_only
 class _HasStreamProtocol(Protocol):
@@ -50,4 +50,9 @@ BackendLike: TypeAlias = Backend | str | None
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Number: TypeAlias = complex | np.number[Any] | np.bool_
 MacroValue: TypeAlias = str | Number | None
-Argument: TypeAlias = Number | Sequence[Number] | np.void | Array | Texture | None
+
+@type_check_only
+class _Dataclass(Protocol):
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+Argument: TypeAlias = Number | Sequence[Argument] | _Dataclass | np.void | Array | _Strided | Texture | None

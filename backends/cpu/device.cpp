@@ -78,7 +78,9 @@ Status CpuDriver::device_attribute(int ordinal, DeviceAttribute attribute, int& 
   return {};
 }
 
-bool CpuDriver::supports(int ordinal, Feature feature) { return ordinal == 0 && feature != Feature::ipc; }
+bool CpuDriver::supports(int ordinal, Feature feature) {
+  return ordinal == 0 && feature != Feature::ipc && feature != Feature::clusters;
+}
 
 Status CpuDriver::can_access_peer(int ordinal, int peer, bool& out) {
   out = false;

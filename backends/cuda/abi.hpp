@@ -18,6 +18,9 @@
   X(has_virtual_memory, 102, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED)   \
   X(has_read_only_register, 113, CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED) \
   X(has_memory_pools, 115, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)                  \
+  X(has_clusters, 120, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH)                              \
+  X(launch_cooperatively, 2, CU_LAUNCH_ATTRIBUTE_COOPERATIVE)                           \
+  X(launch_cluster_size, 4, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)                      \
   X(has_ipc_events, 125, CU_DEVICE_ATTRIBUTE_IPC_EVENT_SUPPORTED)
 
 // X(DeviceAttribute, number, CUDA's)
@@ -87,5 +90,12 @@ namespace oro::backends::cuda {
 
 OROCHI_CUDA_CONSTANTS(OROCHI_DECLARE_CONSTANT)
 OROCHI_CUDA_STRUCTS(OROCHI_DECLARE_STRUCT)
+
+/// The driver's has a union, of which these are the first words.
+struct alignas(8) LaunchAttribute {
+  int id = 0, padding = 0;
+  unsigned x = 0, y = 0, z = 0;
+  std::array<unsigned, 13> rest{};
+};
 
 }  // namespace oro::backends::cuda

@@ -42,6 +42,8 @@ bool CudaDriver::device_has(int ordinal, Feature feature) {
       return has(ordinal, has_read_only_register);
     case Feature::virtual_memory:
       return has(ordinal, has_virtual_memory);
+    case Feature::clusters:
+      return has(ordinal, has_clusters);
     case Feature::ipc:
       return has(ordinal, has_ipc_events);
     case Feature::stream_priorities:
@@ -53,10 +55,28 @@ bool CudaDriver::device_has(int ordinal, Feature feature) {
 
 // The same launch costs a little less through this call than through cuLaunchKernel.
 [[gnu::hot]] Status CudaDriver::launch(const Launch& launch) {
+  if (__builtin_expect(launch.cluster != nullptr, false)) return launch_clusters(launch);
   if (__builtin_expect(launch.cooperative, false)) return CommonDriver::launch(launch);
   const Dim3 grid = launch.grid, block = launch.block;
   const LaunchShape shape{grid.x,        grid.y,  grid.z, block.x, block.y, block.z, launch.shared_bytes,
                           launch.stream, nullptr, 0};
+  return own_.launch(&shape, launch.function, launch.arguments, nullptr);
+}
+
+Status CudaDriver::launch_clusters(const Launch& launch) {
+  const Dim3 grid = launch.grid, block = launch.block, cluster = *launch.cluster;
+  std::array<LaunchAttribute, 2> attributes{
+      {{launch_cluster_size, {}, cluster.x, cluster.y, cluster.z}, {launch_cooperatively, {}, 1}}};
+  const LaunchShape shape{grid.x,
+                          grid.y,
+                          grid.z,
+                          block.x,
+                          block.y,
+                          block.z,
+                          launch.shared_bytes,
+                          launch.stream,
+                          attributes.data(),
+                          launch.cooperative ? 2U : 1U};
   return own_.launch(&shape, launch.function, launch.arguments, nullptr);
 }
 

@@ -77,6 +77,7 @@ class CudaDriver final : public gpu::CommonDriver {
   }
 
  private:
+  Status launch_clusters(const Launch& launch);
   int attribute_number(DeviceAttribute attribute) const override;
   Status device_arch(int ordinal, std::string& out) override;
   bool device_has(int ordinal, Feature feature) override;

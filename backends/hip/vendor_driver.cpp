@@ -57,6 +57,7 @@ bool HipDriver::device_has(int ordinal, Feature feature) {
     case Feature::textures:
       return has(ordinal, has_images);
     case Feature::separate_contexts:
+    case Feature::clusters:
     case Feature::pool_pointer_query:
     case Feature::cache_config:             // HIP takes the setting and does nothing.
     case Feature::host_register_read_only:  // Likewise.

@@ -24,6 +24,7 @@ namespace oro::base {
   X(compile_workers)  /* The idle processes of one compiler. */                                   \
   X(module)           /* A module's functions. */                                                 \
   X(virtual_memory)   /* The mappings of one reservation. */                                      \
+  X(mirrors)          /* A launch that shares variables between modules, and its copies. */       \
   X(usage)            /* Which streams have work on one piece of memory. */                       \
   X(graph)            /* Ending one graph's capture. */                                           \
   X(event)            /* Where one event was last captured. */                                    \

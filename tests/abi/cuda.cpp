@@ -28,6 +28,10 @@ namespace oro::backends::cuda {
 OROCHI_CUDA_CONSTANTS(CHECK_CONSTANT_ROW)
 OROCHI_CUDA_DEVICE_ATTRIBUTES(CHECK_CONSTANT_ROW)
 OROCHI_CUDA_STRUCTS(CHECK_STRUCT)
+static_assert(sizeof(LaunchAttribute) == sizeof(CUlaunchAttribute));
+static_assert(offsetof(LaunchAttribute, id) == offsetof(CUlaunchAttribute, id));
+static_assert(offsetof(LaunchAttribute, x) == offsetof(CUlaunchAttribute, value.cooperative));
+static_assert(offsetof(LaunchAttribute, z) == offsetof(CUlaunchAttribute, value.clusterDim.z));
 
 #define OWN_FUNCTION(ours, need, signature, theirs, version) \
   CHECK_FUNCTION(#theirs, decltype(OwnApi::ours)::Function, PFN_##theirs##_v##version)

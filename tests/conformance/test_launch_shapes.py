@@ -221,3 +221,65 @@ def test_a_cooperative_launch_takes_the_blocks_that_can_run_at_once():
         assert [(launch.grid[0], launch.cooperative) for launch in launches] == [(blocks, True)]
     else:
         assert [math.prod(launch.grid) for launch in launches] == [blocks * 128]
+
+
+COVERING = oro.Program("""
+__device__ void mark(orochi::view<int, 3> v) {
+    unsigned x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+    unsigned z = blockIdx.z * blockDim.z + threadIdx.z;
+    if (z < v.shape(0) && y < v.shape(1) && x < v.shape(2)) v(z, y, x) += 1;
+}
+__global__ void any(orochi::view<int, 3> v) { mark(v); }
+__global__ void __launch_bounds__(96) small(orochi::view<int, 3> v) { mark(v); }
+__global__ void cluster_size(int* out) {
+#if OROCHI_CUDA && __CUDA_ARCH__ >= 900
+    asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(*out));
+#endif
+}""")
+
+
+@pytest.mark.runs_kernels
+@pytest.mark.parametrize("name", ["any", "small"])
+@pytest.mark.parametrize("shape", [1, 257, (33, 9), (1, 300), (3, 2, 70)])
+def test_over_covers_its_shape_once(name, shape):
+    marks = oro.zeros((*np.atleast_1d(shape), 1, 1)[2::-1], np.int32)
+    COVERING.kernel(name).over(shape)(marks)
+    assert (marks.numpy() == 1).all()
+
+
+def test_over_chooses_a_block_that_the_device_allows():
+    kernel = COVERING.kernel("any")
+    for shape in [(5, 1, 1), (10**9, 1, 1), (2, 10**7, 1), (40, 1, 4 * 10**6), (700, 900, 3)]:
+        launcher = kernel.over(shape)
+        assert np.prod(launcher.block) in (64, 128, 256)
+        assert max(launcher.grid[1:]) <= 65535
+        assert launcher.grid == tuple(
+            -(-size // each) for size, each in zip(shape, launcher.block, strict=True)
+        )
+    assert kernel.over((100, 7), block=(10, 2)).grid == (10, 4, 1)
+    for shape, block in [(-1, None), ((), None), ((1, 1, 1, 1), None), (5, 0), (2**62, None)]:
+        with pytest.raises(ValueError, match=r"shape|block"):
+            kernel.over(shape, block=block)
+
+
+def test_over_nothing_checks_its_arguments_and_launches_nothing():
+    launch, marks = COVERING.kernel("any").over((4, 0)), oro.zeros((1, 1, 1), np.int32)
+    with recorded_launches() as launches:
+        launch(marks)
+    assert not launches
+    assert marks.numpy().sum() == 0
+    with pytest.raises(TypeError, match="argument 1"):
+        launch(marks.view(np.float32))
+
+
+def test_clusters_run_where_the_device_has_them():
+    kernel, out = COVERING.kernel("cluster_size"), oro.zeros(1, np.int32)
+    if not oro.device().supports("clusters"):
+        with pytest.raises(oro.UnsupportedError, match="clusters"):
+            kernel.launcher(4, 32, cluster=2)(out)
+        return
+    kernel.launcher((4, 2), 32, cluster=(2, 2))(out)
+    assert out.numpy()[0] == (4 if RUNS_KERNELS else 0)
+    for grid, cluster, message in [(5, 2, "does not divide"), (32, 32, "limit of 8"), (4, 0, "empty")]:
+        with pytest.raises(ValueError, match=message):
+            kernel.launcher(grid, 32, cluster=cluster)(out)

@@ -36,6 +36,12 @@ namespace host {
 /// The buffer's bytes are about to be adopted by their address: orders work on both. `lend` does this too.
 OROCHI_API void note_alias(const Buffer& buffer);
 
+/// For `Argument::Array::keeper`, in any number of launches. `owner` lasts as long as it and their work.
+OROCHI_API Ref<Object> make_keeper(Owner owner);
+
+/// Whether any `Stream` is being captured by this library. It asks no driver.
+OROCHI_API bool any_capture_is_open();
+
 // For a host with a cycle collector. `memory` is that of an `Argument` made from a buffer.
 
 /// Null if the memory is ours.

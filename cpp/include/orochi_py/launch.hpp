@@ -3,12 +3,16 @@
 
 #include <array>
 #include <complex>
+#include <optional>
 #include <type_traits>
 
 #include "orochi_py/program.hpp"
 #include "orochi_py/texture.hpp"
 
 namespace oro {
+
+template <std::size_t Count>
+struct Fields;
 
 /// One argument as the caller gave it. It owns nothing, and must not outlive what it was made from.
 struct Argument {
@@ -30,9 +34,16 @@ struct Argument {
     bool beyond_64_bits;
     double rounded;
   };
+  /// `size` bytes of a record that hold integers, or floats of `float_size` bytes each.
+  struct Member {
+    std::uint32_t offset, size, float_size;
+  };
   struct Bytes {
     const void* data;
     std::size_t size;
+    /// What they hold, in order, if that is known: a struct's own fields must agree.
+    const Member* members = nullptr;
+    std::size_t member_count = 0;
   };
   struct Sequence {
     const Argument* items;
@@ -50,9 +61,17 @@ struct Argument {
     DType dtype;
     bool contiguous;
     bool read_only;
+    bool may_be_strided = false;  ///< A plain pointer takes it whatever its strides.
+    std::uint8_t rank = 0;
+    /// `rank` of each, the strides in bytes. Without them the array has one axis.
+    const std::int64_t* shape = nullptr;
+    const std::int64_t* strides = nullptr;
+    /// Of a borrowed array. If given, it is kept until the launch has run: see `host::make_keeper`.
+    Object* keeper = nullptr;
+    const Owner* stream_owner = nullptr;  ///< Keeps `stream` valid after the call, which makes it quicker.
   };
 
-  Argument() : text(nullptr) {}
+  Argument() : array{} {}
   Argument(std::nullptr_t) : Argument() {}
   Argument(const Buffer& buffer) : kind(Kind::array) {
     if (buffer.closed()) Buffer::refuse_closed();
@@ -66,9 +85,15 @@ struct Argument {
              last_axis,
              buffer.dtype(),
              buffer.is_contiguous(),
-             buffer.is_read_only()};
+             buffer.is_read_only(),
+             false,
+             static_cast<std::uint8_t>(shape.size()),
+             shape.begin(),
+             buffer.strides().begin()};
   }
   Argument(const Ref<Texture>& value) : kind(Kind::texture), texture(value) {}
+  template <std::size_t Count>
+  Argument(const Fields<Count>& values);
 
   template <class T, std::enable_if_t<std::is_trivially_copyable_v<T>, int> = 0>
   Argument(const T& value) {
@@ -115,17 +140,48 @@ struct Argument {
   }
 };
 
+/// Passes an array that is not contiguous for a plain pointer. It is still checked, ordered and kept alive.
+inline Argument strided(const Buffer& buffer) {
+  Argument argument(buffer);
+  argument.array.may_be_strided = true;
+  return argument;
+}
+
+/// What `fields` gives. Like an Argument, it is for use within the expression that makes it.
+template <std::size_t Count>
+struct Fields {
+  std::array<Argument, Count> items;
+};
+
+template <std::size_t Count>
+Argument::Argument(const Fields<Count>& values)
+    : kind(Kind::sequence), sequence{values.items.data(), Count} {}
+
+/// A value for each field of a struct, or each element of an array or vector: `launch(fields(buffer, 2.5))`.
+template <class... Values>
+Fields<sizeof...(Values)> fields(const Values&... values) {
+  return {{{Argument(values)...}}};
+}
+
 struct LaunchConfig {
   Dim3 grid, block;
   StreamRef stream = {};
   std::uint32_t shared_bytes = 0;
   bool cooperative = false;
+  std::optional<Dim3> cluster = std::nullopt;  ///< In blocks. It needs `Feature::clusters`.
 };
 
 /// A kernel and a launch configuration. It may be kept, and called from many threads.
 class OROCHI_API Launcher {
  public:
   Launcher(Ref<Kernel> kernel, LaunchConfig config);
+
+  /// With at least that many threads in x, y and z. A block that is not given is chosen, and made smaller at
+  /// the launch if the kernel needs that. With a 0 among `threads`, a call checks its arguments and launches
+  /// nothing.
+  using Threads = std::array<std::uint64_t, 3>;
+  static Launcher over(Ref<Kernel> kernel, Threads threads, std::optional<Dim3> block = std::nullopt,
+                       StreamRef stream = {}, std::uint32_t shared_bytes = 0);
 
   Kernel& kernel() const { return *kernel_; }
   const LaunchConfig& config() const { return config_; }
@@ -136,12 +192,15 @@ class OROCHI_API Launcher {
     launch(converted.data(), converted.size());
   }
 
-  /// Arrays may be borrowed only if the launch names no stream and all of them name the same one.
+  /// Arrays may be borrowed only if all of them name the same stream. If the launch names one, they need
+  /// keepers.
   void launch(const Argument* arguments, std::size_t count) const;
 
  private:
   Ref<Kernel> kernel_;
   LaunchConfig config_;
+  bool is_empty_ = false;
+  std::optional<Threads> threads_;  ///< If the block is ours to choose.
 };
 
 /// Writes `value` as a number of type `dtype`, by the rules that kernel arguments follow.

@@ -36,8 +36,11 @@ class OROCHI_API Program : public Object {
   /// Gives the compiler's warnings.
   std::string compile(const std::string& target = {});
   std::vector<std::string> kernel_names(const std::string& target = {});
-  /// Compiles for `target` to check the name. The kernel runs on every other target too.
+  /// Compiles for `target` to check the name. The kernel runs on every other target too. A template instance,
+  /// "fill<double>", is compiled now if `Source::instantiate` did not name it.
   Ref<Kernel> kernel(const std::string& name, const std::string& target = {});
+  /// How its source spells an element type, for the arguments of a template. Throws TypeError if it cannot.
+  std::string type_name(DType dtype) const;
   /// Compiles nothing: the name is checked at first use.
   Ref<Kernel> unchecked_kernel(const std::string& name);
   /// A __device__ or __constant__ variable, as a flat buffer.

@@ -24,7 +24,7 @@ struct Source {
   std::optional<int> warp_size = std::nullopt;
 };
 
-/// One parameter of a compiled kernel.
+/// One parameter of a compiled kernel, or one field of such a parameter.
 struct Parameter {
   enum class Kind : std::uint8_t {
     scalar,     ///< A number, bool or enum of type `element`.
@@ -32,6 +32,8 @@ struct Parameter {
     structure,  ///< Any other type passed by value.
     pointer,
     texture,  ///< Only where the compiler tells a texture object from a 64-bit integer.
+    view,     ///< An `orochi::view`. The members that describe a pointer's target describe its elements.
+    array,    ///< Only of a field: `count` of `fields[0]`.
   };
 
   std::string type;  ///< As C++ spells it: "const float*".
@@ -44,6 +46,12 @@ struct Parameter {
   std::uint32_t lanes = 1;              ///< Of a vector, or of the vector that a pointer points to.
   std::uint32_t pointee_alignment = 1;  ///< What a pointer's address must be a multiple of.
   bool is_const = false;                ///< Whether a pointer points to const.
+  std::uint32_t count = 0;              ///< Of a view's axes, or of an array's elements.
+
+  /// Those of a structure, in order. Empty if they are not known: then it takes only bytes.
+  std::vector<Parameter> fields = {};
+  std::string name = {};     ///< Of a field, if it is known.
+  std::uint32_t offset = 0;  ///< Of a field, in its structure.
 };
 
 /// What the disk cache of compiled kernels holds.

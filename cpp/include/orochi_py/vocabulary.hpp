@@ -30,7 +30,8 @@ enum class MemoryKind : std::uint8_t { unregistered = 0, pinned = 1, device = 2,
 #define OROCHI_FEATURES(X)                                                                          \
   X(separate_contexts) X(memory_pools) X(managed_memory) X(managed_advice) X(host_register)         \
   X(host_register_read_only) X(virtual_memory) X(ipc) X(textures) X(cooperative_launch) X(graphs)   \
-  X(host_callbacks) X(stream_priorities) X(context_flags) X(cache_config) X(pool_pointer_query)
+  X(host_callbacks) X(stream_priorities) X(context_flags) X(cache_config) X(pool_pointer_query) \
+  X(clusters)
 
 // From `integrated` on they are flags.
 #define OROCHI_DEVICE_ATTRIBUTES(X)                                                                 \

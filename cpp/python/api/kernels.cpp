@@ -9,7 +9,7 @@ namespace {
 py::handle parameter_type, shape_type;
 
 py::object to_record(const Parameter& parameter) {
-  constexpr std::array kinds{"scalar", "vector", "struct", "pointer", "texture"};
+  constexpr std::array kinds{"scalar", "vector", "struct", "pointer", "texture", "view"};
   const py::object dtype =
       parameter.element.kind == DType::opaque ? py::none() : from_dtype(parameter.element);
   return parameter_type(lenient_str(parameter.type), kinds.at(static_cast<std::size_t>(parameter.kind)),
@@ -21,15 +21,23 @@ py::object to_record(const Parameter& parameter) {
 void bind_kernels(py::module_& module) {
   parameter_type = define_record(
       module, "Parameter", "type kind size alignment dtype lanes is_const",
-      "{str, Literal['scalar', 'vector', 'struct', 'pointer', 'texture'], int, int, np.dtype[Any] | None, "
-      "int, bool} A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer or texture;\n"
-      "`dtype`, `lanes` and `is_const` describe the value, or what a pointer points to.");
+      "{str, Literal['scalar', 'vector', 'struct', 'pointer', 'texture', 'view'], int, int, np.dtype[Any] | "
+      "None, "
+      "int, bool} A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture or "
+      "view;\n"
+      "`dtype`, `lanes` and `is_const` describe the value, or the elements of a pointer or a view.");
   shape_type = define_record(module, "LaunchShape", "grid block",
                              "{int, int} A block size, and the fewest blocks that fill the device.");
   bind_launcher(module);
 
   const auto context = py::arg("context") = py::none();
   const auto shared_bytes = py::arg("shared_bytes") = 0;
+  static PyMethodDef over = fast_call("over", call_over,
+                                      "over($self, shape, *, block=None, stream=None, shared_bytes=0)\n--\n\n"
+                                      "{Shape, Shape | None, StreamLike | None, SupportsIndex -> Launcher} A "
+                                      "launcher with at least `shape` threads, as (x, y, z). "
+                                      "The block is chosen if not given. With a 0 in `shape` a call checks "
+                                      "its arguments and launches nothing.");
   Class<Ref<Kernel>>(module, "orochi_py.Kernel",
                      "A kernel of a Program. `kernel[grid, block, stream, shared_bytes]` gives a Launcher.",
                      {{Py_mp_subscript, reinterpret_cast<void*>(subscript_kernel)}})
@@ -47,12 +55,17 @@ void bind_kernels(py::module_& module) {
                 })
       .def(
           "launcher",
-          "{Shape, Shape, StreamLike | None, SupportsIndex, bool -> Launcher} `kernel[...]` with keywords. "
-          "In a `cooperative` launch the kernel may call `orochi::grid_sync()`.",
+          "{Shape, Shape, StreamLike | None, SupportsIndex, bool, Shape | None -> Launcher} `kernel[...]` "
+          "with keywords. "
+          "In a `cooperative` launch the kernel may call `orochi::grid_sync()`. `cluster` groups blocks, "
+          "where the device has `Feature.CLUSTERS`.",
           [](Kernel& self, py::handle grid, py::handle block, py::handle stream, py::handle shared,
-             bool cooperative) { return make_launcher(&self, grid, block, stream, shared, cooperative); },
+             bool cooperative, py::handle cluster) {
+            return make_launcher(&self, grid, block, stream, shared, cooperative, cluster);
+          },
           py::arg("grid"), py::arg("block"), py::kw_only(), py::arg("stream") = py::none(), shared_bytes,
-          py::arg("cooperative") = false)
+          py::arg("cooperative") = false, py::arg("cluster") = py::none())
+      .def_raw(over)
       .def(
           "attribute", "{KernelAttribute | str, Context | None -> int} A `KernelAttribute`.",
           [](Kernel& self, py::handle given, Context* context) {

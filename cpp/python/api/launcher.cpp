@@ -7,63 +7,6 @@
 namespace oro::python {
 namespace {
 
-/// Spares numbers and None the search for a DLPack table.
-bool may_be_tensor(PyObject* value) { return Py_TYPE(value)->tp_as_mapping != nullptr; }
-
-[[gnu::noinline, gnu::cold]] void launch_any(const Launcher& launcher, PyObject* const* given,
-                                             std::size_t count) {
-  const Arguments arguments(given, count, launcher);
-  unlocked([&] { launcher.launch(arguments.data(), count); });
-}
-
-/// Buffers, Python's own numbers, None and torch tensors of one device, with nothing allocated or set up that
-/// they do not need. False, with nothing done, if there is anything else.
-[[gnu::always_inline]] inline bool launch_plain(const Launcher& launcher, PyObject* const* given,
-                                                std::size_t count) {
-  constexpr std::size_t most = 24;
-  if (count > most) return false;
-  union Storage {
-    Storage() {}  // NOLINT(*-equals-default): the point is to initialize none of them.
-    std::array<Argument, most> arguments;
-  } storage;
-  Argument* arguments = storage.arguments.data();
-  // Another thread may close a buffer while the GIL is released.
-  struct Held {
-    ~Held() {
-      while (count != 0) buffers[--count]->end_call();
-    }
-    std::size_t count = 0;
-    std::array<BufferState*, most> buffers;
-  } held;
-
-  const Argument::Array* borrowed = nullptr;
-  for (std::size_t i = 0; i < count; ++i) {
-    PyObject* value = given[i];
-    if (is_box<BufferState>(value)) {
-      BufferState& state = content<BufferState>(value);
-      if (state.buffer.closed()) return false;
-      new (&arguments[i]) Argument(state.buffer);
-      ++state.calls;
-      held.buffers[held.count++] = &state;
-    } else if (PyFloat_CheckExact(value)) {
-      new (&arguments[i]) Argument(PyFloat_AS_DOUBLE(value));
-    } else if (long number = 0; read_small_int(value, number)) {
-      new (&arguments[i]) Argument(number);
-    } else if (value == Py_None || PyBool_Check(value)) {
-      new (&arguments[i]) Argument(value == Py_None ? Argument() : Argument(value == Py_True));
-    } else {
-      Argument::Array& array = arguments[i].array;
-      if (launcher.config().stream || !may_be_tensor(value) || !try_borrow_tensor(value, borrowed, array))
-        return false;
-      borrowed = &array;
-      arguments[i].kind = Argument::Kind::array;
-    }
-  }
-  // A launch blocks when the device's queue is full.
-  unlocked([&] { launcher.launch(arguments, count); });
-  return true;
-}
-
 [[gnu::hot]] PyObject* call_launcher(PyObject* self, PyObject* const* given, std::size_t flagged_count,
                                      PyObject* keywords) {
   return guarded([&] {
@@ -71,7 +14,10 @@ bool may_be_tensor(PyObject* value) { return Py_TYPE(value)->tp_as_mapping != nu
       throw py::type_error("a kernel's arguments are given by position");
     const Launcher& launcher = content<Launcher>(self);
     const auto count = static_cast<std::size_t>(PyVectorcall_NARGS(flagged_count));
-    if (!launch_plain(launcher, given, count)) launch_any(launcher, given, count);
+    ArgumentReader reader(launcher);
+    const Argument* arguments = reader.read_all(given, count);
+    // A launch blocks when the device's queue is full.
+    unlocked([&] { launcher.launch(arguments, count); });
     return py::none();
   });
 }
@@ -103,16 +49,45 @@ bool is_same(Dim3 a, Dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
 
 py::tuple to_tuple(Dim3 size) { return py::make_tuple(size.x, size.y, size.z); }
 
+// Too much for any device stays too much, so that the error can name this device's limit.
+std::uint32_t to_shared_bytes(py::handle given) {
+  return given ? static_cast<std::uint32_t>(
+                     std::min<std::uint64_t>(to_uint64(given, "shared_bytes"), UINT32_MAX))
+               : 0;
+}
+
+std::optional<Dim3> to_optional_dim3(py::handle value, const char* what) {
+  return value && !value.is_none() ? std::optional(to_dim3(value, what)) : std::nullopt;
+}
+
 }  // namespace
 
 py::object make_launcher(Ref<Kernel> kernel, py::handle grid, py::handle block, py::handle stream,
-                         py::handle shared_bytes, bool cooperative) {
-  // Too much for any device stays too much, so that the error can name this device's limit.
-  const std::uint64_t shared =
-      shared_bytes ? std::min<std::uint64_t>(to_uint64(shared_bytes, "shared_bytes"), UINT32_MAX) : 0;
-  return box(Launcher(std::move(kernel), {to_dim3(grid, "grid"), to_dim3(block, "block"), to_stream(stream),
-                                          static_cast<std::uint32_t>(shared), cooperative}),
+                         py::handle shared_bytes, bool cooperative, py::handle cluster) {
+  return box(Launcher(std::move(kernel),
+                      {to_dim3(grid, "grid"), to_dim3(block, "block"), to_stream(stream),
+                       to_shared_bytes(shared_bytes), cooperative, to_optional_dim3(cluster, "cluster")}),
              call_launcher);
+}
+
+[[gnu::hot]] PyObject* call_over(PyObject* kernel, PyObject* const* arguments, Py_ssize_t count,
+                                 PyObject* keywords) {
+  return guarded([&] {
+    static const Signature signature{"over", {"shape", "block", "stream", "shared_bytes"}, 1, 1};
+    std::array<py::handle, 4> given;
+    signature.bind(arguments, count, keywords, given.data());
+    const auto [shape, block, stream, shared_bytes] = given;
+    const Dims sizes = to_dims(shape, "shape");
+    if (sizes.empty() || sizes.size() > 3) throw py::value_error("shape is an int, or one to three of them");
+    Launcher::Threads threads{1, 1, 1};
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+      if (sizes[axis] < 0) throw py::value_error("shape must not be negative");
+      threads[axis] = static_cast<std::uint64_t>(sizes[axis]);
+    }
+    return box(Launcher::over(unwrap<Kernel>(kernel), threads, to_optional_dim3(block, "block"),
+                              to_stream(stream), to_shared_bytes(shared_bytes)),
+               call_launcher);
+  });
 }
 
 [[gnu::hot]] PyObject* subscript_kernel(PyObject* kernel, PyObject* key) {
@@ -128,7 +103,7 @@ py::object make_launcher(Ref<Kernel> kernel, py::handle grid, py::handle block, 
     };
     auto& self = *static_cast<Box<Ref<Kernel>>*>(reinterpret_cast<BoxHead*>(kernel));
     // Remembering a launcher with a stream would keep the stream alive.
-    if (count > 2) return make_launcher(self.value, item(0), item(1), item(2), item(3), false);
+    if (count > 2) return make_launcher(self.value, item(0), item(1), item(2), item(3), false, {});
     const Dim3 grid = to_dim3(item(0), "grid"), block = to_dim3(item(1), "block");
     if (self.last_launcher) {
       const LaunchConfig& last = content<Launcher>(self.last_launcher).config();
@@ -141,6 +116,18 @@ py::object make_launcher(Ref<Kernel> kernel, py::handle grid, py::handle block, 
 }
 
 void bind_launcher(py::module_& module) {
+  Class<Strided>(module, "orochi_py._Strided",
+                 "An array that a pointer parameter takes whatever its strides.");
+  def(
+      module, "strided",
+      "{Array -> _Strided} Passes an array that is not contiguous for a plain pointer. It is still checked, "
+      "ordered and kept alive.",
+      [](const py::object& array) {
+        if (is_box<Strided>(array)) return array;
+        if (!is_array(array)) refuse_type("an array", array);
+        return box(Strided{array});
+      },
+      py::arg("array"));
   Class<Launcher>(
       module, "orochi_py.Launcher",
       "A kernel with its grid, block and stream. Call it with the kernel's arguments, as often as you like.",

@@ -1,19 +1,14 @@
 // Programs, and the kernel cache.
+#include "api/kernel_lookup.hpp"
 #include "interop/dtypes.hpp"
 #include "interop/numbers.hpp"
+#include "runtime/convert.hpp"
 #include "runtime/records.hpp"
 
 namespace oro::python {
 namespace {
 
 py::handle cache_info_type;
-
-std::string to_text(py::handle value, const char* what) {
-  if (!PyUnicode_Check(value.ptr()) && !PyBytes_Check(value.ptr()))
-    refuse_type(std::string("a str for ") + what, value);
-  if (PyBytes_Check(value.ptr())) return value.cast<std::string>();
-  return py::bytes(value.attr("encode")("utf-8", "surrogateescape"));
-}
 
 /// A lone str or path would otherwise be taken letter by letter.
 template <class Convert>
@@ -127,6 +122,13 @@ void bind_program(py::module_& module) {
   const auto target = py::arg("target") = py::none();
   using H = py::handle;
 
+  static PyMethodDef kernel =
+      fast_call("kernel", call_kernel,
+                "kernel($self, name, *template_arguments, target=None)\n--\n\n"
+                "{str, DType | int | str, str | None -> Kernel} A plain, namespaced, extern \"C\" or "
+                "template kernel. A template's arguments are part of the "
+                "name, or follow it as dtypes, integers, bools or C++ text. Compiles for `target`, or the "
+                "working device, to check the name; the kernel runs on every other device too.");
   Class<Ref<Program>>(module, "orochi_py.Program",
                       "One CUDA-style C++ source for every back end, compiled when first needed and loaded "
                       "once in each context.")
@@ -180,15 +182,7 @@ void bind_program(py::module_& module) {
       .def(
           "kernel_names", "{str | None -> list[str]} The names of all its kernels.",
           [](Program& self, H target) { return self.kernel_names(to_target(target)); }, py::kw_only(), target)
-      .def(
-          "kernel",
-          "{str, str | None -> Kernel} A plain, namespaced, extern \"C\" or instantiated template kernel. "
-          "Compiles for `target`, or the\n"
-          "working device, to check the name; the kernel runs on every other device too.",
-          [](Program& self, H name, H target) {
-            return self.kernel(to_text(name, "name"), to_target(target));
-          },
-          py::arg("name"), py::kw_only(), target)
+      .def_raw(kernel)
       .def(
           "symbol",
           "{str, DType, Context | None -> Buffer} A `__device__` or `__constant__` variable, as a flat "

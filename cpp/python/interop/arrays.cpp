@@ -19,6 +19,13 @@ std::optional<Buffer> import_without_dlpack(py::handle object) {
 
 }  // namespace
 
+bool is_array(py::handle object) {
+  if (PyType_Check(object.ptr()) || is_numpy_scalar(object)) return false;
+  return is_box<BufferState>(object) || PyObject_CheckBuffer(object.ptr()) ||
+         py::hasattr(object, "__dlpack__") || py::hasattr(object, "__dlpack_c_exchange_api__") ||
+         py::hasattr(object, "__cuda_array_interface__");
+}
+
 std::optional<Buffer> try_to_buffer(py::handle object, const StreamRef& stream) {
   if (is_box<BufferState>(object)) {
     const Buffer& buffer = content<BufferState>(object).buffer;

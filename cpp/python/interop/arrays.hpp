@@ -6,6 +6,8 @@
 
 namespace oro::python {
 
+/// Whether it offers any of the protocols.
+bool is_array(py::handle object);
 /// A view of anything that `asbuffer` takes, ready for work on `stream`; empty if it is no array.
 std::optional<Buffer> try_to_buffer(py::handle object, const StreamRef& stream);
 Buffer to_buffer(py::handle object, const StreamRef& stream = {});
@@ -21,10 +23,9 @@ Buffer import_by_array_interface(py::handle object, py::handle interface);
 /// The stream that torch or CuPy would use now for its array; empty for another library's array.
 StreamRef current_stream_of(py::handle array, int ordinal);
 
-/// Describes a torch tensor on a GPU for one launch on torch's current stream, with no allocation.
-/// False if the object is anything else, is on another device than the `earlier` tensor of this launch, or
-/// needs the checks of the slower way.
-bool try_borrow_tensor(py::handle object, const Argument::Array* earlier, Argument::Array& out);
+/// Describes a torch tensor until Python code runs, and gives its type's table. Null for anything else.
+const dlpack::ExchangeTable* borrow_from_torch(py::handle object, dlpack::Tensor& out);
+std::uintptr_t current_stream_by(const dlpack::ExchangeTable& table, dlpack::Place place);
 
 py::tuple dlpack_device(const Buffer& buffer);
 py::object export_dlpack(const Buffer& buffer, py::handle stream, py::handle max_version,

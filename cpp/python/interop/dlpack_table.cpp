@@ -51,23 +51,6 @@ void refuse_if_lazy(const TypeFacts& facts, py::handle object, const Tensor& ten
   if (facts.check_torch) (*facts.check_torch)(object, tensor.type_code == DType::complex);
 }
 
-/// Only then does dropping the tensor leave its memory alone until the work on torch's stream has run. Asking
-/// costs a tenth of a launch, so a yes is remembered.
-bool is_from_torchs_allocator(py::handle object, const Tensor& tensor) {
-  constexpr unsigned bits = 10;
-  static std::array<std::pair<const void*, const void*>, 1U << bits> known;
-  constexpr std::uintptr_t golden_ratio = 0x9e3779b97f4a7c15U;
-  const std::pair<const void*, const void*> key{tensor.data, object.ptr()};
-  auto& slot = known[(reinterpret_cast<Address>(tensor.data) ^ reinterpret_cast<Address>(object.ptr())) *
-                         golden_ratio >>
-                     (64 - bits)];
-  if (slot == key) return true;
-  const py::object storage = py::getattr(object, "untyped_storage", py::none());
-  if (!storage.is_none() && !to_bool(storage().attr("resizable")())) return false;
-  slot = key;
-  return true;
-}
-
 void check_table_call(int result) {
   if (result == 0) return;
   if (!PyErr_Occurred()) throw py::value_error("the array's DLPack exchange table failed without saying why");
@@ -86,46 +69,24 @@ std::optional<Buffer> import_by_table(py::handle object, const StreamRef& stream
   refuse_if_lazy(*facts, object, *taken.tensor);
   StreamRef ready_on;
   if (const dlpack::Place place = taken.tensor->place; dlpack::vendor_of(place.type)) {
-    void* handle = nullptr;
-    check_table_call(facts->table->current_stream(place.type, place.ordinal, &handle));
-    ready_on = ForeignStream{reinterpret_cast<std::uintptr_t>(handle), no_ordinal, {}};
+    ready_on = ForeignStream{current_stream_by(*facts->table, place), no_ordinal, {}};
   }
   return adopt_tensor(object, std::move(taken), std::move(ready_on), !stream);
 }
 
-bool try_borrow_tensor(py::handle object, const Argument::Array* earlier, Argument::Array& out) {
+const ExchangeTable* borrow_from_torch(py::handle object, Tensor& out) {
   const TypeFacts* facts = facts_of(object);
   // A borrowed tensor has no read-only flag, and only of torch do we know that it needs none.
-  if (!facts || !facts->check_torch || !facts->table->borrow) return false;
-  Tensor tensor;
-  check_table_call(facts->table->borrow(object.ptr(), &tensor));
-  const dlpack::Vendor* vendor = dlpack::vendor_of(tensor.place.type);
-  if (!vendor || !tensor.data || !tensor.strides || !has_plain_elements(tensor)) return false;
+  if (!facts || !facts->check_torch || !facts->table->borrow) return nullptr;
+  check_table_call(facts->table->borrow(object.ptr(), &out));
+  refuse_if_lazy(*facts, object, out);
+  return facts->table;
+}
 
-  std::int64_t count = 1;
-  for (std::int32_t axis = tensor.rank; axis-- > 0;) {
-    if (tensor.shape[axis] != 1 && tensor.strides[axis] != count) return false;
-    count *= tensor.shape[axis];
-  }
-  const DType dtype = dtype_of(tensor);
-  const std::int64_t last_axis = tensor.rank == 0 ? 1 : tensor.shape[tensor.rank - 1];
-  refuse_if_lazy(*facts, object, tensor);
-  if (!is_from_torchs_allocator(object, tensor)) return false;
-  Device* device = &backend_of(*vendor).device(tensor.place.ordinal);
-  if (earlier && earlier->device != device) return false;
-  void* stream = earlier ? reinterpret_cast<void*>(earlier->stream) : nullptr;
-  if (!earlier)
-    check_table_call(facts->table->current_stream(tensor.place.type, tensor.place.ordinal, &stream));
-  out = {nullptr,
-         device,
-         reinterpret_cast<std::uintptr_t>(stream),
-         reinterpret_cast<Address>(tensor.data) + tensor.byte_offset,
-         static_cast<std::size_t>(count) * dtype.size,
-         last_axis,
-         dtype,
-         true,
-         false};
-  return true;
+std::uintptr_t current_stream_by(const ExchangeTable& table, dlpack::Place place) {
+  void* handle = nullptr;
+  check_table_call(table.current_stream(place.type, place.ordinal, &handle));
+  return reinterpret_cast<std::uintptr_t>(handle);
 }
 
 }  // namespace oro::python

@@ -1,6 +1,7 @@
 #include "interop/numbers.hpp"
 
 #include <cmath>
+#include <unordered_map>
 
 #include "interop/dtypes.hpp"
 #include "interop/numpy.hpp"
@@ -10,6 +11,7 @@ namespace {
 
 Argument any_integer(py::handle value) {
   const py::int_ number(py::reinterpret_borrow<py::object>(value));
+  if (long small = 0; read_small_int(number.ptr(), small)) return {small};
   Argument argument(0);
   Argument::Integer& integer = argument.integer;
   integer.negative = number < py::int_(0);
@@ -42,10 +44,16 @@ std::optional<DType::Kind> kind_of(py::handle value) {
   if (PyComplex_Check(value.ptr())) return DType::complex;
   if (!is_numpy_scalar(value) || PyUnicode_Check(value.ptr()) || PyBytes_Check(value.ptr()))
     return std::nullopt;
+  // NumPy has few types of number, and none of them goes away.
+  static auto& known = *new std::unordered_map<PyObject*, DType::Kind>;
+  const py::handle type = py::type::handle_of(value);
+  if (const auto found = known.find(type.ptr()); found != known.end()) return found->second;
   const py::object dtype = value.attr("dtype");
   if (!dtype.attr("names").is_none()) return std::nullopt;
   const DType::Kind kind = to_dtype(dtype).kind;
-  return kind == DType::opaque ? std::nullopt : std::optional(kind);
+  if (kind == DType::opaque) return std::nullopt;
+  if (type.is(dtype.attr("type"))) known[type.inc_ref().ptr()] = kind;
+  return kind;
 }
 
 }  // namespace

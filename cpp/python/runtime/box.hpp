@@ -9,6 +9,7 @@
 
 #include <new>
 #include <type_traits>
+#include <unordered_map>
 
 #include "orochi_py/orochi_py.hpp"
 #include "runtime/errors.hpp"
@@ -31,6 +32,14 @@ template <>
 struct Box<Ref<Kernel>> : BoxHead {
   Ref<Kernel> value;
   py::object last_launcher{};
+};
+
+/// `program.kernel(name)` is often written out at each launch too.
+template <>
+struct Box<Ref<Program>> : BoxHead {
+  Ref<Program> value;
+  std::unordered_map<std::string, py::object> kernels{};
+  const Device* kernels_device = nullptr;  ///< That of the current context when their names were checked.
 };
 
 template <class T>

@@ -97,6 +97,13 @@ py::tuple to_tuple(const Dims& dims) {
   return result;
 }
 
+std::string to_text(py::handle value, const char* what) {
+  if (!PyUnicode_Check(value.ptr()) && !PyBytes_Check(value.ptr()))
+    refuse_type(std::string("a str for ") + what, value);
+  if (PyBytes_Check(value.ptr())) return value.cast<std::string>();
+  return checked<py::bytes>(PyUnicode_AsEncodedString(value.ptr(), "utf-8", "surrogateescape"));
+}
+
 std::string to_path(py::handle value) {
   PyObject* encoded = nullptr;
   if (!PyUnicode_FSConverter(value.ptr(), static_cast<void*>(&encoded))) throw py::error_already_set();

@@ -29,6 +29,8 @@ bool to_bool(py::handle value);
 /// An int, or a sequence of them.
 Dims to_dims(py::handle value, const char* what);
 py::tuple to_tuple(const Dims& dims);
+/// A str or bytes.
+std::string to_text(py::handle value, const char* what);
 std::string to_path(py::handle value);
 /// None, a Backend or its name.
 Backend* to_backend(py::handle value);

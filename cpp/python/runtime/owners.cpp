@@ -1,4 +1,5 @@
 #include "runtime/owners.hpp"
+#include "runtime/keepers.hpp"
 
 #include <unordered_set>
 
@@ -79,7 +80,8 @@ void show_owners() {
 
 void around_collection(const std::string& phase, const py::dict& details) {
   constexpr int oldest_generation = 2;
-  if (all_links().empty() || details["generation"].cast<int>() != oldest_generation) return;
+  if (details["generation"].cast<int>() != oldest_generation) return;
+  if (phase == "start" && !host::is_abandoned()) forget_all_kept();
   for (Link* link : all_links()) link->shown = nullptr;
   if (phase == "start" && !host::is_abandoned()) show_owners();
 }

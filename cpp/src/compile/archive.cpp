@@ -23,6 +23,8 @@ constexpr std::uint32_t binary = 1, cache_key = 2, kernel = 3, variable = 4, par
 constexpr std::uint32_t essential = 1U << 31;
 // A program's settings have a record each, written only when set, so that other files suit older readers.
 constexpr std::uint32_t warp_size = essential | 7;
+// These end a parameter or a field. Without its fields a struct still takes bytes.
+constexpr std::uint32_t count = essential | 8, field = 9;
 }  // namespace tag
 
 class Writer {
@@ -55,7 +57,13 @@ Writer write(const Parameter& p) {
       .number(p.alignment)
       .number(p.element.kind)
       .number(p.element.size);
-  return out.number(p.lanes).number(p.pointee_alignment).number<std::uint8_t>(p.is_const ? 1 : 0);
+  out.number(p.lanes).number(p.pointee_alignment).number<std::uint8_t>(p.is_const ? 1 : 0);
+  if (p.kind == Parameter::Kind::view || p.kind == Parameter::Kind::array)
+    out.record(tag::count, Writer().number(p.count));
+  for (const Parameter& field : p.fields)
+    out.record(tag::field,
+               Writer().string(field.name).number(field.offset).record(tag::parameter, write(field)));
+  return out;
 }
 
 Writer write(const KernelEntry& kernel) {
@@ -157,7 +165,25 @@ class Reader {
   const std::string& origin_;
 };
 
-Parameter read_parameter(Reader& in) {
+Parameter read_parameter(Reader& in, int depth = 0);
+
+Parameter read_field(Reader& in, int depth) {
+  constexpr int deepest = 256;
+  in.require(depth < deepest, "its structs nest too deeply");
+  std::string name = in.text();
+  std::uint32_t offset = 0;
+  in.number(offset);
+  Parameter field;
+  in.records([&](std::uint32_t tag, Reader& body) {
+    if (tag == tag::parameter) field = read_parameter(body, depth + 1);
+    return tag == tag::parameter;
+  });
+  field.name = std::move(name);
+  field.offset = offset;
+  return field;
+}
+
+Parameter read_parameter(Reader& in, int depth) {
   Parameter p;
   p.type = in.name();
   in.number(p.kind);
@@ -168,6 +194,11 @@ Parameter read_parameter(Reader& in) {
   in.number(p.lanes);
   in.number(p.pointee_alignment);
   in.number(p.is_const);
+  in.records([&](std::uint32_t tag, Reader& body) {
+    if (tag == tag::count) body.number(p.count);
+    if (tag == tag::field) p.fields.push_back(read_field(body, depth));
+    return tag == tag::count || tag == tag::field;
+  });
   return p;
 }
 

@@ -4,6 +4,7 @@
 #include "base/sha256.hpp"
 #include "compile/cache.hpp"
 #include "compile/compile.hpp"
+#include "compile/fields.hpp"
 #include "compile/fragments.hpp"
 #include "compile/kernels.hpp"
 #include "compile/lexer.hpp"
@@ -59,6 +60,7 @@ std::string cache_key(const Source& source, const backends::Compiler& compiler, 
   add(std::to_string(source.warp_size.value_or(0)));
   add(std::to_string(compiler.native_warp_size(target, parse_options(source))));
   add(probe_text());
+  add(field_probe_text());
   add(source.text);
   for (const auto* list : {&source.options, &source.instantiate}) {
     all += '|';

@@ -63,6 +63,10 @@ void index_names(Binary& binary);
 const KernelEntry& find_kernel(const Binary& binary, const std::string& name);
 const VariableEntry& find_variable(const Binary& binary, const std::string& name);
 
+/// What to instantiate, if `name` is an instance of a template of the source that the binary lacks.
+std::optional<std::string> missing_instance(const Binary& binary, const Source& source,
+                                            const std::string& name);
+
 /// The saved-program format. Readers throw ProgramFileError, naming `origin` or the path.
 std::string encode_archive(const Archive& archive);
 Archive decode_archive(std::string_view bytes, const std::string& origin);

@@ -6,6 +6,7 @@
 #include <deque>
 #include <set>
 
+#include "compile/fields.hpp"
 #include "compile/lexer.hpp"
 #include "compile/names.hpp"
 #include "compile/signature.hpp"
@@ -159,14 +160,17 @@ class Builder {
 
   Binary binary_of(const Kernels& kernels, CompileResult result) {
     Binary binary{request_.target, std::move(result.image), {}, {}, {}};
+    std::vector<std::string> addresses;
     for (std::size_t i = 0; i < kernels.size(); ++i) {
       if (auto parameters = read_probe(result.probes.at(i))) {
         binary.kernels.push_back({kernels[i].spellings.front().name, kernels[i].aliases, result.kernels.at(i),
                                   std::move(*parameters)});
+        addresses.push_back(kernels[i].spellings.front().address);
       } else {
         leave_out(kernels[i], "its parameters cannot be passed");
       }
     }
+    find_fields(request_, compiler_, addresses, binary.kernels);
     for (const backends::Variable& variable : result.variables) {
       const bool is_compilers_own =
           starts_with(variable.symbol, "_ZZ") || starts_with(variable.symbol, "_ZT") ||

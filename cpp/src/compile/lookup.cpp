@@ -4,7 +4,9 @@
 
 #include "catalog.hpp"
 #include "compile/compile.hpp"
+#include "compile/fragments.hpp"
 #include "compile/kernels.hpp"
+#include "compile/lexer.hpp"
 #include "compile/names.hpp"
 #include "compile/text.hpp"
 
@@ -59,7 +61,7 @@ std::string label(const KernelEntry& kernel) {
 std::string label(const VariableEntry& variable) { return variable.name; }
 
 /// "ns::k<a::b, 2>" gives "k<a::b,2>".
-std::string unqualified(const std::string& name) {
+std::string key_of(const std::string& name) {
   const std::string whole = squeezed(name);
   const std::size_t colons = whole.rfind("::", whole.find('<'));
   return colons == std::string::npos ? whole : whole.substr(colons + 2);
@@ -71,7 +73,7 @@ void add_key(NameIndex& index, const std::string& key, std::size_t position) {
 }
 
 void add_name(NameIndex& index, const std::string& name, std::size_t position) {
-  const std::string key = unqualified(name);
+  const std::string key = key_of(name);
   add_key(index, key, position);
   add_key(index, key.substr(0, key.find('<')), position);
 }
@@ -100,17 +102,24 @@ struct Contest {
   std::vector<const Entry*> leaders = {};
 };
 
-template <class Entry, class Advice>
-const Entry& pick(const std::vector<Entry>& entries, const NameIndex& index, const std::string& name,
-                  const std::string& what, const Advice& advice) {
+template <class Entry>
+Contest<Entry> contest_for(const std::vector<Entry>& entries, const NameIndex& index,
+                           const std::string& name) {
   Contest<Entry> contest{name};
-  if (const auto likely = index.find(unqualified(contest.asked.name)); likely != index.end()) {
+  if (const auto likely = index.find(key_of(contest.asked.name)); likely != index.end()) {
     for (const std::size_t position : likely->second) contest.enter(entries[position]);
   }
   if (contest.best == Fit::none) {
     contest.leaders.clear();
     for (const Entry& entry : entries) contest.enter(entry);
   }
+  return contest;
+}
+
+template <class Entry, class Advice>
+const Entry& pick(const std::vector<Entry>& entries, const NameIndex& index, const std::string& name,
+                  const std::string& what, const Advice& advice) {
+  const Contest<Entry> contest = contest_for(entries, index, name);
   if (contest.best == Fit::none) {
     throw std::invalid_argument("the program has no " + what + " '" + name + "'; it has " + contest.labels() +
                                 ". " + advice());
@@ -140,11 +149,29 @@ const KernelEntry& find_kernel(const Binary& binary, const std::string& name) {
   return pick(binary.kernels, binary.kernel_index, name, "kernel", [&] {
     const std::string example = name.find('<') == std::string::npos ? name + "<float>" : name;
     std::string advice =
-        "A template kernel must be named when the program is made, as in instantiate=[\"" + example + "\"].";
+        "A template kernel is asked for with its arguments, and a saved program has only the instances that "
+        "it was made with, as in instantiate=[\"" +
+        example + "\"].";
     if (const std::size_t note = binary.log.find(left_out_note); note != std::string::npos)
       advice += "\n" + binary.log.substr(note);
     return advice;
   });
+}
+
+std::optional<std::string> missing_instance(const Binary& binary, const Source& source,
+                                            const std::string& name) {
+  const std::size_t bracket = name.find('<');
+  if (bracket == std::string::npos ||
+      contest_for(binary.kernels, binary.kernel_index, name).best != Fit::none)
+    return std::nullopt;
+  const std::string stem = squeezed(name.substr(0, bracket));
+  Scopes scopes{{key_of(stem), {}}};
+  find_scopes(source.text, scopes);
+  for (const auto& header : source.headers) find_scopes(header.second, scopes);
+  const auto& [last_part, found] = *scopes.begin();
+  if (found.empty()) return std::nullopt;
+  check_instance(name);
+  return stem == last_part ? found.front() + name : name;
 }
 
 const VariableEntry& find_variable(const Binary& binary, const std::string& name) {

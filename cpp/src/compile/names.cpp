@@ -117,17 +117,43 @@ std::string readable_type(const std::string& type) {
   return parts.qualifiers + parts.base + parts.declarator;
 }
 
+std::optional<std::string> element_of_view(const std::string& type) {
+  constexpr std::string_view opening = "orochi::view<";
+  if (!starts_with(type, opening)) return std::nullopt;
+  return readable_type(
+      type.substr(opening.size(), find_outside_brackets(type, ",", opening.size()) - opening.size()));
+}
+
+std::string unqualified(const std::string& type) {
+  const std::string base = split_type(type).base;
+  std::size_t start = 0;
+  for (std::size_t at = 0; (at = find_outside_brackets(base, ":", at)) != npos;) start = ++at;
+  return base.substr(start, base.find('<', start) - start);
+}
+
 std::optional<Numbers> numbers_in(const std::string& type) {
   std::string base = split_type(type).base;
   if (ends_with(base, "_16a") || ends_with(base, "_32a"))
     base.resize(base.size() - 4);  // CUDA 13's double4_16a.
   if (base == "dim3") base = "uint3";
+  // The namespaces of these have inline ones that change with each release.
+  const bool is_standard =
+      starts_with(base, "cuda::std::") || starts_with(base, "std::") || starts_with(base, "thrust::");
+  if (const std::size_t at = base.find("::complex<"); is_standard && at != npos && base.find('<') > at)
+    base.erase(0, at + 2);
+  std::uint32_t packed = 1;
+  for (const std::uint32_t count : {2, 4}) {
+    const std::size_t at = base.find("_fp8x" + std::to_string(count) + "_");
+    if (at == npos) continue;
+    base.erase(at + 4, 2);
+    packed = count;
+  }
   if (base.size() < 2) return std::nullopt;
   const std::string_view stem(base.data(), base.size() - 1);
   const auto lanes = static_cast<std::uint32_t>(base.back() - '0');
   for (const host::ElementType& element : host::element_types) {
     for (const std::string_view name : element.classes) {
-      if (base == name) return Numbers{element.dtype, 1, false};
+      if (base == name) return Numbers{element.dtype, packed, packed != 1};
       if (stem == name && lanes == 2) return Numbers{element.dtype, 2, true};
     }
     for (const auto& scalar : element.scalars) {

@@ -27,6 +27,12 @@ std::string with_vector_names(std::string text);
 /// "float const*" becomes "const float*".
 std::string readable_type(const std::string& type);
 
+/// "const float" of "orochi::view<float const, 2>". Nothing for another type.
+std::optional<std::string> element_of_view(const std::string& type);
+
+/// "Pair" of "const ns::Pair<int>".
+std::string unqualified(const std::string& type);
+
 /// The numbers that one of the prelude's classes holds.
 struct Numbers {
   DType element;
@@ -34,7 +40,7 @@ struct Numbers {
   bool is_vector;
 };
 
-/// For a readable type that is, or points to, a half, a bfloat16 or a vector.
+/// For a readable type that is, or points to, a small float, a complex number or a vector.
 std::optional<Numbers> numbers_in(const std::string& type);
 
 }  // namespace oro::compile

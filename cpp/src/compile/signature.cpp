@@ -11,6 +11,7 @@
 
 #include "compile/names.hpp"
 #include "compile/text.hpp"
+#include "orochi_py/dims.hpp"
 #include "orochi_py/element_types.hpp"
 
 namespace oro::compile {
@@ -66,6 +67,8 @@ template <class orochi_T> struct orochi_parameter : orochi_target<orochi_T, 0>, 
 template <class orochi_T> struct orochi_parameter<orochi_T*> : orochi_pointer<orochi_T> {};
 template <class orochi_T> struct orochi_parameter<orochi_T&> : orochi_pointer<orochi_T> {};
 template <class orochi_T> struct orochi_parameter<orochi_T&&> : orochi_pointer<orochi_T> {};
+template <class orochi_T, int orochi_N> struct orochi_parameter<orochi::view<orochi_T, orochi_N>>
+    : orochi_bare<orochi_T, (0x400 | orochi_N << 16)>, orochi_layout<orochi::view<orochi_T, orochi_N>> {};
 
 template <class, orochi_word...> struct orochi_facts {};
 template <class... orochi_T>
@@ -81,6 +84,8 @@ constexpr std::string_view marker = "Ly7777777E";
 // A layout is size << 32 | alignment. Traits are a DType::Kind and these.
 constexpr std::uint64_t pointer_trait = 0x100;
 constexpr std::uint64_t const_trait = 0x200;
+constexpr std::uint64_t view_trait = 0x400;
+constexpr unsigned rank_shift = 16;
 
 constexpr std::uint64_t most_argument_bytes = 1 << 20;
 constexpr std::uint32_t pointer_size = 8;
@@ -89,9 +94,13 @@ bool is_power_of_two(std::uint32_t number) { return number != 0 && (number & (nu
 
 bool is_number(DType type) { return host::find_element_type(type) != nullptr; }
 
+bool has_sound_fields(const Parameter& p);
+
 bool is_sound(const Parameter& p) {
+  if (!has_sound_fields(p)) return false;
   if (p.size == 0 || !is_power_of_two(p.alignment) || p.size % p.alignment != 0) return false;
   if (!is_power_of_two(p.pointee_alignment) || p.lanes < 1 || p.lanes > 4) return false;
+  const bool has_sound_target = is_number(p.element) || (p.element.kind == DType::opaque && p.lanes == 1);
   switch (p.kind) {
     case Parameter::Kind::scalar:
       return is_number(p.element) && p.lanes == 1 && p.size == p.element.size;
@@ -101,10 +110,25 @@ bool is_sound(const Parameter& p) {
       return p.element == DType{DType::opaque, p.size} && p.lanes == 1;
     case Parameter::Kind::pointer:
     case Parameter::Kind::texture:
-      return p.size == pointer_size && p.alignment == pointer_size &&
-             (is_number(p.element) || (p.element.kind == DType::opaque && p.lanes == 1));
+      return p.size == pointer_size && p.alignment == pointer_size && has_sound_target;
+    case Parameter::Kind::view:
+      return p.count <= Dims::max_size && p.size == pointer_size * (1 + 2 * std::max(p.count, 1U)) &&
+             p.element.size != 0 && has_sound_target;
+    case Parameter::Kind::array:
+      return p.fields.size() == 1 && p.fields[0].offset == 0 &&
+             std::uint64_t{p.count} * p.fields[0].size == p.size;
   }
   return false;
+}
+
+bool has_sound_fields(const Parameter& p) {
+  if (p.kind != Parameter::Kind::structure && p.kind != Parameter::Kind::array) return p.fields.empty();
+  std::uint64_t end = 0;
+  for (const Parameter& field : p.fields) {
+    if (field.offset < end || !is_sound(field)) return false;
+    end = std::uint64_t{field.offset} + field.size;
+  }
+  return end <= p.size;
 }
 
 /// Takes "Ly<digits>E" from the front of `rest` for as long as it is there.
@@ -141,7 +165,12 @@ Parameter describe(const std::string& type, std::uint64_t layout, std::uint64_t 
   const bool is_class = parameter.element.kind == DType::opaque;
   parameter.kind = is_class ? Parameter::Kind::structure : Parameter::Kind::scalar;
 
-  const auto numbers = is_class ? numbers_in(parameter.type) : std::nullopt;
+  const bool is_view = (traits & view_trait) != 0;
+  if (is_view) parameter.count = static_cast<std::uint32_t>(traits >> rank_shift);
+  const auto viewed = is_view ? element_of_view(parameter.type) : std::nullopt;
+  if (viewed) parameter.type = "orochi::view<" + *viewed + ", " + std::to_string(parameter.count) + ">";
+
+  const auto numbers = is_class ? numbers_in(viewed.value_or(parameter.type)) : std::nullopt;
   if (numbers && parameter.element.size >= numbers->lanes * numbers->element.size) {
     parameter.kind = numbers->is_vector ? Parameter::Kind::vector : Parameter::Kind::scalar;
     parameter.element = numbers->element;
@@ -150,8 +179,8 @@ Parameter describe(const std::string& type, std::uint64_t layout, std::uint64_t 
   if (parameter.type == "__hip_texture*") {
     parameter.kind = Parameter::Kind::texture;
     parameter.type = "hipTextureObject_t";
-  } else if ((traits & pointer_trait) != 0) {
-    parameter.kind = Parameter::Kind::pointer;
+  } else if (is_view || (traits & pointer_trait) != 0) {
+    parameter.kind = is_view ? Parameter::Kind::view : Parameter::Kind::pointer;
     parameter.pointee_alignment = static_cast<std::uint32_t>(target_layout);
     parameter.is_const = (traits & const_trait) != 0;
   }
@@ -166,30 +195,39 @@ std::string probe_for(const std::string& kernel) {
   return "&orochi_signature<decltype(orochi_describe(" + kernel + "))>";
 }
 
-std::optional<std::vector<Parameter>> read_probe(const std::string& symbol) {
+std::optional<std::vector<Fact>> read_facts(const std::string& symbol, std::size_t lists) {
   const std::size_t found = symbol.rfind(marker);
   if (found == std::string::npos) return std::nullopt;
   std::string_view rest = std::string_view(symbol).substr(found + marker.size());
   const std::vector<std::uint64_t> numbers = take_numbers(rest);
-  if (numbers.size() % 3 != 0 || !starts_with(rest, "E")) return std::nullopt;
-  const std::size_t count = numbers.size() / 3;
+  if (numbers.size() % lists != 0 || !starts_with(rest, "E")) return std::nullopt;
+  const std::size_t count = numbers.size() / lists;
 
   // The demangler refuses very long names, so it is not shown the numbers; if it still fails, they suffice.
   std::vector<std::string> types = type_names(symbol.substr(0, found + marker.size()).append(rest));
-  if (types.size() != count) types.assign(count, "unnamed type");
+  if (types.size() != count) types.assign(count, std::string(unnamed_type));
 
-  std::vector<Parameter> parameters;
-  parameters.reserve(count);
+  std::vector<Fact> facts;
+  facts.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
-    parameters.push_back(describe(types[i], numbers[i], numbers[count + i], numbers[2 * count + i]));
+    facts.push_back({describe(types[i], numbers[i], numbers[count + i], numbers[2 * count + i]),
+                     lists > 3 ? numbers[3 * count + i] : 0});
   }
+  return facts;
+}
+
+std::optional<std::vector<Parameter>> read_probe(const std::string& symbol) {
+  auto facts = read_facts(symbol, 3);
+  if (!facts) return std::nullopt;
+  std::vector<Parameter> parameters;
+  for (Fact& fact : *facts) parameters.push_back(std::move(fact.parameter));
   return is_sound(parameters) ? std::optional(std::move(parameters)) : std::nullopt;
 }
 
 bool is_sound(const std::vector<Parameter>& parameters) {
   std::uint64_t end = 0;
   for (const Parameter& parameter : parameters) {
-    if (!is_sound(parameter)) return false;
+    if (!is_sound(parameter) || parameter.kind == Parameter::Kind::array) return false;
     end = (end + parameter.alignment - 1) / parameter.alignment * parameter.alignment + parameter.size;
     if (end > most_argument_bytes) return false;
   }

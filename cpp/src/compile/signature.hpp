@@ -10,6 +10,9 @@
 
 namespace oro::compile {
 
+/// Stands for a type whose name is too long to be read.
+inline constexpr std::string_view unnamed_type = "unnamed type";
+
 /// The probe's templates, which go after the user's source.
 std::string_view probe_text();
 
@@ -18,6 +21,15 @@ std::string probe_for(const std::string& kernel);
 
 /// Nothing if `symbol` is not a probe's, or describes parameters that `is_sound` refuses.
 std::optional<std::vector<Parameter>> read_probe(const std::string& symbol);
+
+/// What a probe says of one type. `more` is its number in a fourth list.
+struct Fact {
+  Parameter parameter;
+  std::uint64_t more;
+};
+
+/// For a probe with that many lists of numbers. Nothing is checked to be sound.
+std::optional<std::vector<Fact>> read_facts(const std::string& symbol, std::size_t lists);
 
 /// Whether a launcher can lay out and fill these parameters without checking them again.
 bool is_sound(const std::vector<Parameter>& parameters);

@@ -1,5 +1,8 @@
 #include "launch/arguments.hpp"
 
+#include "launch/arrays.hpp"
+#include "launch/refusals.hpp"
+#include "orochi_py/element_types.hpp"
 #include "texture/texture.hpp"
 #include "types/numbers.hpp"
 
@@ -9,17 +12,6 @@ namespace {
 using Kind = Argument::Kind;
 
 constexpr DType address_type{DType::unsigned_integer, sizeof(Address)};
-
-template <class Failure, class... Given>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Step& step, const Given&... given) {
-  throw Failure(text(*step.place, ": expected ", step.parameter->type, ", got ", given...));
-}
-
-template <class... Hint>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse_kind(const Step& step, const Argument& argument,
-                                                        const Hint&... hint) {
-  refuse<TypeError>(step, describe(argument), hint...);
-}
 
 [[noreturn, gnu::cold, gnu::noinline]] void refuse_number(const Step& step, const Argument& value, Fit fit) {
   if (fit == Fit::wrong_kind) refuse_kind(step, value);
@@ -31,55 +23,6 @@ inline void write_as(const Step& step, const Argument& value, DType dtype, char*
   if (fit != Fit::fits) refuse_number(step, value, fit);
 }
 
-[[gnu::noinline]] bool holds_pointee(const Argument::Array& array, const Parameter& parameter) {
-  const DType element = parameter.element;
-  const std::size_t size = std::size_t{element.size} * parameter.lanes;
-  if (size == 0) return true;
-  if (array.dtype.kind == DType::opaque) {
-    return array.dtype.size == size && (element.kind == DType::opaque || parameter.lanes > 1 || size == 1);
-  }
-  if (element.kind == DType::opaque) {
-    // A struct: an element or a row of its size each, or raw bytes.
-    const std::size_t row = static_cast<std::size_t>(array.last_axis) * array.dtype.size;
-    return array.dtype.size == size || row == size || (array.dtype == DType{} && array.nbytes % size == 0);
-  }
-  if (array.dtype == element) return array.nbytes % size == 0;
-  return array.dtype.kind == DType::complex && element.kind == DType::real && parameter.lanes == 2 &&
-         array.dtype.size == size;
-}
-
-/// A host array that its owner has pinned is as good as ours.
-[[gnu::noinline]] Address reach_host_array(const Step& step, Address address, ContextImpl& context) {
-  if (context.backend.traits.runs_on_host) return address;
-  if (const Address reached = context.describe(address).device_address) return reached;
-  refuse<std::invalid_argument>(step, "an array in pageable host memory, which a kernel on ",
-                                context.device.label(), " cannot reach: copy it there with to_device");
-}
-
-[[gnu::noinline]] void require_shared(const Step& step, const Allocation* memory, const Device& device,
-                                      const ContextImpl& context) {
-  if (memory && memory->kind != MemoryKind::device && &device.backend() == &context.backend) return;
-  refuse<std::invalid_argument>(step, "memory of ", device.label(), ", but the launch is on ",
-                                context.device.label());
-}
-
-/// The address at which a kernel in `context` finds the array, whose memory it must be allowed to use.
-inline Address reach(const Step& step, const Argument::Array& array, ContextImpl& context) {
-  const auto* memory = static_cast<const Allocation*>(array.memory);
-  // Virtual memory can lose access after a buffer of it was made, and a kernel's fault would cost the
-  // context.
-  const Access access = memory ? memory->own_access.load(std::memory_order_relaxed) : Access::read_write;
-  if (access == Access::none)
-    refuse<std::invalid_argument>(step, "memory that its device has been denied access to");
-  if ((array.read_only || access == Access::read) && !step.parameter->is_const)
-    refuse<std::invalid_argument>(step, "a read-only array");
-
-  const Device* device = !memory ? array.device : memory->context ? &memory->context->device : nullptr;
-  if (!device) return reach_host_array(step, array.address, context);
-  if (device != &context.device) require_shared(step, memory, *device, context);
-  return memory ? array.address + memory->device_offset : array.address;
-}
-
 [[gnu::noinline]] void write_address(const Step& step, const Argument& argument, char* out) {
   if (argument.kind == Kind::null) return store(out, Address{0});
   if (argument.kind != Kind::integer) refuse_kind(step, argument);
@@ -88,22 +31,7 @@ inline Address reach(const Step& step, const Argument::Array& array, ContextImpl
 
 [[gnu::hot]] void write_pointer(const Step& step, const Argument& argument, ContextImpl& context, char* out) {
   if (argument.kind != Kind::array) return write_address(step, argument, out);
-  const Argument::Array& array = argument.array;
-  const Parameter& parameter = *step.parameter;
-  const bool same_element = array.dtype == parameter.element;
-  if (!(same_element && parameter.lanes == 1) && !holds_pointee(array, parameter))
-    refuse_kind(step, argument, same_element ? ", whose size does not divide into whole vectors" : "");
-  if (!array.contiguous) {
-    refuse<std::invalid_argument>(
-        step,
-        "an array that is not contiguous in C order; to pass a strided view on purpose, pass its address");
-  }
-  const Address address = reach(step, array, context);
-  if ((address & (parameter.pointee_alignment - 1)) != 0 && array.nbytes != 0) {
-    refuse<std::invalid_argument>(step, "an array that is not aligned to ", parameter.pointee_alignment,
-                                  " bytes");
-  }
-  store(out, address);
+  store(out, address_for_pointer(step, argument, context));
 }
 
 void write_scalar(const Step& step, const Argument& argument, ContextImpl& /*context*/, char* out) {
@@ -133,11 +61,65 @@ void write_handle(const Step& step, const Argument& argument, ContextImpl& conte
   write_scalar_of<address_type.kind, address_type.size>(step, argument, context, out);
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_member(const Step& step, Argument::Member given) {
+  refuse<TypeError>(step, "a record that has ",
+                    given.float_size == 0 ? "an integer" : text("a float of ", given.float_size, " bytes"),
+                    " there, at its byte ", given.offset);
+}
+
+/// Both lists are in order.
+void require_same_members(const Step::Details& own, const Argument::Bytes& record) {
+  std::size_t first = 0;
+  for (std::size_t i = 0; i < record.member_count; ++i) {
+    const Argument::Member given = record.members[i];
+    for (std::size_t at = first;
+         at < own.members.size() && own.members[at].offset < given.offset + given.size; ++at) {
+      const Argument::Member wanted = own.members[at];
+      if (wanted.offset + wanted.size <= given.offset) {
+        first = at + 1;
+      } else if (wanted.float_size != given.float_size) {
+        refuse_member(*own.member_steps[at], given);
+      }
+    }
+  }
+}
+
 void write_bytes(const Step& step, const Argument& argument, ContextImpl& /*context*/, char* out) {
   const std::uint32_t size = step.parameter->size;
   if (argument.kind != Kind::bytes || argument.bytes.size != size)
     refuse_kind(step, argument, "; it takes a structured scalar or bytes of size ", size);
+  require_same_members(*step.details, argument.bytes);
   std::memcpy(out, argument.bytes.data, size);
+}
+
+void write_number_or_bytes(const Step& step, const Argument& argument, ContextImpl& context, char* out) {
+  (argument.kind == Kind::bytes ? write_bytes : write_scalar)(step, argument, context, out);
+}
+
+void write_fields(const Step& step, const Argument& argument, ContextImpl& context, char* out) {
+  if (argument.kind == Kind::bytes) return write_bytes(step, argument, context, out);
+  const Parameter& whole = *step.parameter;
+  const bool is_array = whole.kind == Parameter::Kind::array;
+  const std::size_t count = is_array ? whole.count : whole.fields.size();
+  if (argument.kind != Kind::sequence || argument.sequence.size != count) {
+    refuse_kind(step, argument, "; it takes a value for each of its ", count,
+                is_array ? " elements" : " fields", ", or a structured scalar or bytes of size ", whole.size);
+  }
+  if (!is_array) std::memset(out, 0, whole.size);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Step& item = step_of_item(step, i);
+    item.write(item, argument.sequence.items[i], context,
+               out + (is_array ? i * item.parameter->size : item.offset));
+  }
+}
+
+void write_closed_struct(const Step& step, const Argument& argument, ContextImpl& context, char* out) {
+  if (argument.kind == Kind::sequence) {
+    refuse_kind(step, argument,
+                "; its fields are not known, so it takes a structured scalar or bytes of size ",
+                step.parameter->size);
+  }
+  write_bytes(step, argument, context, out);
 }
 
 void write_vector(const Step& step, const Argument& argument, ContextImpl& context, char* out) {
@@ -157,6 +139,7 @@ constexpr std::pair<DType, Step::Write> specialized{{ElementKind, Size}, write_s
 
 Step::Write scalar_writer_for(DType element) {
   if (element == address_type) return write_handle;
+  if (element.kind == DType::complex || element.kind > DType::boolean) return write_number_or_bytes;
   for (const auto& [dtype, write] : {specialized<DType::integer, 4>, specialized<DType::unsigned_integer, 4>,
                                      specialized<DType::integer, 8>, specialized<DType::real, 4>,
                                      specialized<DType::real, 8>, specialized<DType::boolean, 1>}) {
@@ -164,8 +147,6 @@ Step::Write scalar_writer_for(DType element) {
   }
   return write_scalar;
 }
-
-}  // namespace
 
 Step::Write writer_for(const Parameter& parameter) {
   switch (parameter.kind) {
@@ -177,10 +158,72 @@ Step::Write writer_for(const Parameter& parameter) {
       return write_vector;
     case Parameter::Kind::texture:
       return write_handle;
+    case Parameter::Kind::view:
+      return write_view;
     case Parameter::Kind::structure:
+    case Parameter::Kind::array:
       break;
   }
-  return write_bytes;
+  return parameter.fields.empty() ? write_closed_struct : write_fields;
+}
+
+/// Adds the numbers of a field that lies at `offset`.
+void list_members(const Step& step, std::uint32_t offset, Step::Details& whole) {
+  const Parameter& p = *step.parameter;
+  if (p.kind == Parameter::Kind::structure) {
+    for (const Step& field : step.details->fields) list_members(field, offset + field.offset, whole);
+  } else if (p.kind == Parameter::Kind::array) {
+    const Step& element = step_of_item(step, 0);
+    for (std::uint32_t i = 0; i < p.count; ++i)
+      list_members(element, offset + i * element.parameter->size, whole);
+  } else {
+    const bool is_number = p.kind == Parameter::Kind::scalar || p.kind == Parameter::Kind::vector;
+    const std::uint32_t float_size = is_number ? host::float_size_of(p.element) : 0;
+    // NumPy has no bfloat16 or 8-bit float, so their bits come as integers.
+    if (float_size != 0 && p.element.kind != DType::real && p.element.kind != DType::complex) return;
+    const bool goes_on = !whole.members.empty() && whole.member_steps.back() == &step &&
+                         whole.members.back().offset + whole.members.back().size == offset;
+    if (!goes_on) {
+      whole.members.push_back({offset, 0, float_size});
+      whole.member_steps.push_back(&step);
+    }
+    whole.members.back().size += is_number ? p.element.size * p.lanes : p.size;
+  }
+}
+
+std::string place_of_field(const std::string& whole, const Parameter& field, std::size_t index,
+                           bool is_nested) {
+  const std::string name = field.name.empty() ? std::to_string(index + 1) : field.name;
+  return is_nested ? text(std::string_view(whole).substr(0, whole.size() - 1), ".", name, "'")
+                   : text(whole, ", field '", name, "'");
+}
+
+Step step_within(const Parameter& parameter, std::uint32_t offset, std::string place, bool is_field) {
+  using ParameterKind = Parameter::Kind;
+  auto details = std::make_unique<Step::Details>();
+  details->may_hold_memory = parameter.kind == ParameterKind::pointer ||
+                             parameter.kind == ParameterKind::view || parameter.element == address_type ||
+                             parameter.kind == ParameterKind::texture;
+  details->may_hold_memory &= parameter.kind != ParameterKind::vector;
+  for (const Parameter& field : parameter.fields) {
+    const bool is_element = parameter.kind == ParameterKind::array;
+    details->fields.push_back(step_within(
+        field, field.offset,
+        is_element ? place : place_of_field(place, field, details->fields.size(), is_field), true));
+    details->may_hold_memory |= details->fields.back().details->may_hold_memory;
+  }
+  details->place = std::move(place);
+  Step::Details& own = *details;
+  Step step{writer_for(parameter), offset, parameter.is_const ? Access::read : Access::read_write, &parameter,
+            std::move(details)};
+  if (!parameter.fields.empty()) list_members(step, 0, own);
+  return step;
+}
+
+}  // namespace
+
+Step step_for(const Parameter& parameter, std::uint32_t offset, std::string place) {
+  return step_within(parameter, offset, std::move(place), false);
 }
 
 void refuse_argument_count(const compile::KernelEntry& kernel, std::size_t given) {

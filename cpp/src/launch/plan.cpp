@@ -8,9 +8,8 @@ LaunchPlan::LaunchPlan(const Function& function, const ContextImpl& context) : l
   steps.reserve(kernel.parameters.size());
   for (const Parameter& parameter : kernel.parameters) {
     end = (end + parameter.alignment - 1) / parameter.alignment * parameter.alignment;
-    places_.push_front(text("kernel '", kernel.name, "', argument ", steps.size() + 1));
-    steps.push_back({writer_for(parameter), static_cast<std::uint32_t>(end),
-                     parameter.is_const ? Access::read : Access::read_write, &parameter, &places_.front()});
+    steps.push_back(step_for(parameter, static_cast<std::uint32_t>(end),
+                             text("kernel '", kernel.name, "', argument ", steps.size() + 1)));
     end += parameter.size;
   }
   constexpr std::uint64_t most = 1 << 20;

@@ -5,8 +5,6 @@
 // beforehand is therefore decided here, and the one path in launch.cpp only follows it.
 #pragma once
 
-#include <forward_list>
-
 #include "launch/arguments.hpp"
 #include "launch/shape.hpp"
 
@@ -27,8 +25,6 @@ struct LaunchPlan final : Function::Plan {
 
  private:
   [[gnu::cold]] static const Function::Plan& attach(Function& function, const ContextImpl& context);
-
-  std::forward_list<std::string> places_;
 };
 
 }  // namespace oro

@@ -6,14 +6,21 @@
 
 namespace oro {
 
+inline constexpr std::uint32_t usual_block_threads = 256;
+
+/// Of `most` threads or fewer, and of whole warps where that allows.
+Dim3 choose_block(const Launcher::Threads& threads, std::uint32_t most);
+Dim3 grid_over(const Launcher::Threads& threads, Dim3 block, const std::string& kernel);
+
 class ShapeLimits {
  public:
   ShapeLimits(const Function& function, const ContextImpl& context);
 
   /// Throws with the kernel, the size and the limit that it is above.
-  void check(const LaunchConfig& config) const;
+  void check(const backends::Launch& config) const;
   /// The further limit of a cooperative launch. In the kernel's context.
-  void check_cooperative(const LaunchConfig& config, ContextImpl& entered) const;
+  void check_cooperative(const backends::Launch& config, ContextImpl& entered) const;
+  void check_cluster(const backends::Launch& config, ContextImpl& entered) const;
 
  private:
   template <class... What>

@@ -24,7 +24,10 @@ BoundFunction KernelImpl::find_or_bind(ContextImpl& context) {
   }
   const Blocking blocking;
   const Scope scope(context);
-  const Ref<Module> module = program->module(context);
+  const Ref<ProgramImpl> holder = program->defining(name, *program->binary(context.device));
+  const Ref<Module> module = holder->module(context);
+  if (holder != program && !program->binary(context.device)->variables.empty())
+    module->mirror(context, program->module(context));
   BoundFunction made{&module->function(context, name), module};
   drop_those_of_lost_contexts(functions_, mutex_, [](const BoundFunction& bound) { return &*bound.keep; });
   const std::lock_guard lock(mutex_);
@@ -43,9 +46,12 @@ const std::string& Kernel::name() const { return static_cast<const KernelImpl&>(
 
 const std::vector<Parameter>& Kernel::parameters() {
   KernelImpl& self = impl(*this);
+  if (const auto* known = self.parameters.load(std::memory_order_acquire)) return *known;
   const Blocking blocking;
   const BinaryPtr binary = self.program->binary_with_kernel(self.name, self.described_for);
-  return compile::find_kernel(*binary, self.name).parameters;
+  const auto& found = compile::find_kernel(*binary, self.name).parameters;
+  if (!self.described_for.empty()) self.parameters.store(&found, std::memory_order_release);
+  return found;
 }
 
 int Kernel::attribute(KernelAttribute attribute, Context* context) {

@@ -55,10 +55,14 @@ Function& Module::function(ContextImpl& entered, const std::string& name) {
   return function;
 }
 
-void Module::variable(ContextImpl& entered, const std::string& name, Address& address, std::size_t& size) {
+void Module::variable_at(ContextImpl& entered, const std::string& name, Address& address, std::size_t& size) {
   const compile::VariableEntry& entry = compile::find_variable(*binary_, name);
   entered.check(entered.driver.find_variable(handle_, entry.symbol.c_str(), address, size),
                 entry.name.c_str());
+}
+
+void Module::variable(ContextImpl& entered, const std::string& name, Address& address, std::size_t& size) {
+  variable_at(entered, name, address, size);
   // Nothing knows which streams hold the launches made so far.
   if (has_visible_variables.exchange(true)) return;
   Undo interrupted([&] { has_visible_variables = false; });

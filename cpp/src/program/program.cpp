@@ -136,7 +136,9 @@ BinaryPtr ProgramImpl::binary_with_kernel(const std::string& kernel, const std::
       }
     }
   }
-  return checked(any_binary(target));
+  const BinaryPtr own = any_binary(target);
+  const Ref<ProgramImpl> holder = defining(kernel, *own);
+  return checked(holder == this ? own : holder->binary(own->target));
 }
 
 Ref<Module> ProgramImpl::module(ContextImpl& entered) {
@@ -255,14 +257,15 @@ void Program::save(const std::string& path, const std::vector<std::string>& targ
     const Blocking blocking;
     base::place_to_save(path);  // A refusal comes before the compiling.
   }
-  const auto binaries = binaries_for(impl(*this), targets, progress);
+  const auto binaries = binaries_for(*impl(*this).with_all_instances(), targets, progress);
   const Blocking blocking;
   compile::write_archive(path, archive_of(*this, binaries));
 }
 
 std::string Program::to_bytes(const std::vector<std::string>& targets) {
   const Blocking blocking;
-  return compile::encode_archive(archive_of(*this, binaries_for(impl(*this), targets, {})));
+  return compile::encode_archive(
+      archive_of(*this, binaries_for(*impl(*this).with_all_instances(), targets, {})));
 }
 
 }  // namespace oro

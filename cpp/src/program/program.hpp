@@ -44,7 +44,13 @@ class Module final : public Object {
   /// Opts in to more dynamic shared memory than kernels get by default, or names the limit.
   void allow_shared(ContextImpl& entered, Function& function, std::size_t bytes);
 
+  /// Makes this, the module of an instance that was compiled on demand, share the variables of `original`.
+  void mirror(ContextImpl& entered, const Ref<Module>& original);
+  /// Runs `launch`, which queues one of its kernels, in order with all other uses of mirrored variables.
+  void launch_mirrored(const Queue& queue, const std::function<void()>& launch);
+
   const WeakContext context;
+  std::atomic<bool> is_in_mirror{false};  ///< It is a mirror, or has one.
   /// Of its variables. Launches announce themselves here once one has been asked for as a buffer.
   Usage usage;
   std::atomic<bool> has_visible_variables{false};
@@ -52,10 +58,20 @@ class Module final : public Object {
  private:
   bool dispose() noexcept override;
 
+  void variable_at(ContextImpl& entered, const std::string& name, Address& address, std::size_t& size);
+
   const BinaryPtr binary_;
   Handle handle_ = nullptr;
   base::Mutex<base::Rank::module> mutex_;
   std::map<const compile::KernelEntry*, Function> functions_;
+
+  struct Mirrored {
+    Address own, original;
+    std::size_t size;
+  };
+  Ref<Module> original_;
+  std::vector<Mirrored> mirrored_;
+  base::Mutex<base::Rank::mirrors> mirrors_mutex_;
 };
 
 struct ProgramImpl final : Program {
@@ -66,6 +82,10 @@ struct ProgramImpl final : Program {
   BinaryPtr any_binary(const std::string& target);
   /// The same, but one that has the kernel: a saved program may have it for some of its targets only.
   BinaryPtr binary_with_kernel(const std::string& kernel, const std::string& target);
+  /// Itself, or for a template instance that `own` lacks a program with the same source and that instance.
+  Ref<ProgramImpl> defining(const std::string& kernel, const compile::Binary& own);
+  /// Itself, or one that also has the instances that were compiled on demand.
+  Ref<ProgramImpl> with_all_instances();
   /// In a Scope of the context.
   Ref<Module> module(ContextImpl& entered);
 
@@ -80,6 +100,9 @@ struct ProgramImpl final : Program {
   BinaryPtr compiled_binary(const Source& text, const std::string& target);
   BinaryPtr saved_binary(const std::string& target) const;
 
+  Ref<ProgramImpl> variant(std::vector<std::string> instantiate) const;
+
+  std::map<std::string, Ref<ProgramImpl>> instances_;  ///< Under `binaries_mutex`.
   Turns compiling_, loading_;
   std::atomic<bool> has_warned_{false};
   base::Mutex<base::Rank::program_modules> modules_mutex_;
@@ -121,6 +144,7 @@ struct KernelImpl final : Kernel {
   const Ref<ProgramImpl> program;
   const std::string name;
   std::string described_for;  ///< The target whose signature `parameters` gives; empty for the working one.
+  std::atomic<const std::vector<Parameter>*> parameters{nullptr};
   std::atomic<Function*> recent{nullptr};
 
  private:

@@ -165,12 +165,13 @@ bool Timeline::dispose() noexcept {
   return true;
 }
 
-Ref<Fence> Timeline::mark() {
+Ref<Fence> Timeline::mark(When when) {
   return unless_gone(context, Ref<Fence>(), [&](ContextImpl& in) -> Ref<Fence> {
     const std::lock_guard lock(mutex_);
     if (retired_ || detached_ || capture_) return last_work_;
     // An event recorded now would be part of someone's graph. Frameworks wait before they capture.
     if (in.is_capturing(stream)) return {};
+    if (when == unless_idle && in.is_done(in.driver.query_stream(stream))) return {};
     return new Fence(in, stream);
   });
 }

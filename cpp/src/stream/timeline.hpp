@@ -56,7 +56,8 @@ class Timeline final : public Object {
 
   /// The end of the work queued so far; null if there is none that could be waited for. It needs no pass,
   /// and never lands in a capture of ours.
-  Ref<Fence> mark();
+  enum When : std::uint8_t { always, unless_idle };
+  Ref<Fence> mark(When when = always);
   void wait_on_host();
   /// By anyone: asks the driver.
   bool is_being_captured();

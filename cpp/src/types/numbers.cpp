@@ -29,20 +29,40 @@ Fit write_integer(const Argument::Integer& value, DType dtype, char* out) {
   return Fit::fits;
 }
 
-/// float16 or bfloat16, rounded once, to the nearest and then to even.
-Fit write_short_float(double value, int fraction_bits, char* out) {
-  const int bias = (1 << (14 - fraction_bits)) - 1;
-  const unsigned infinity = (2U * bias + 1) << fraction_bits;
-  unsigned bits = std::isnan(value) ? infinity | 1U << (fraction_bits - 1) : infinity;
+Fit write_power_of_two(double value, int bias, char* out) {
+  constexpr int nan = 0xff;
+  if (value <= 0 || std::isinf(value)) return Fit::out_of_range;
+  constexpr double halfway = 1.5;
+  const int bits = std::isnan(value) ? nan : std::max(std::ilogb(value / halfway) + 1 + bias, 0);
+  store(out, static_cast<std::uint8_t>(bits));
+  return bits < nan || std::isnan(value) ? Fit::fits : Fit::out_of_range;
+}
+
+/// Rounded once, to the nearest and then to even.
+Fit write_small_float(double value, host::SmallFloat format, std::size_t size, char* out) {
+  using Format = host::SmallFloat;
+  if (format.style == Format::power_of_two) return write_power_of_two(value, format.bias, out);
+  const int width = size == 1 ? 8 : 16, fraction_bits = width - 1 - format.exponent_bits;
+  const unsigned sign = 1U << (width - 1);
+  // The first pattern above the largest number.
+  const unsigned beyond = format.style == Format::ieee     ? sign - (1U << fraction_bits)
+                          : format.style == Format::finite ? sign - 1
+                                                           : sign;
+  unsigned bits = beyond;
   if (std::isfinite(value)) {
-    const int exponent = value == 0 ? 1 - bias : std::max(std::ilogb(value), 1 - bias);
+    const int exponent = value == 0 ? 1 - format.bias : std::max(std::ilogb(value), 1 - format.bias);
     // The significand's leading bit carries into the exponent field, as does rounding up.
     const auto significand =
         static_cast<unsigned>(std::nearbyint(std::ldexp(std::fabs(value), fraction_bits - exponent)));
-    bits = (static_cast<unsigned>(exponent + bias - 1) << fraction_bits) + significand;
-    if (bits >= infinity) return Fit::out_of_range;
+    bits = (static_cast<unsigned>(exponent + format.bias - 1) << fraction_bits) + significand;
+    if (bits >= beyond) return Fit::out_of_range;
+  } else if (format.style == Format::ieee) {
+    if (std::isnan(value)) bits |= 1U << (fraction_bits - 1);
+  } else if (std::isinf(value)) {
+    return Fit::out_of_range;
   }
-  store(out, static_cast<std::uint16_t>(bits | (std::signbit(value) ? 0x8000U : 0U)));
+  if (std::signbit(value) && !(bits == 0 && format.style == Format::unsigned_zero)) bits |= sign;
+  std::memcpy(out, &bits, size);
   return Fit::fits;
 }
 
@@ -57,8 +77,8 @@ Fit write_real(double value, DType dtype, char* out) {
     return Fit::fits;
   }
   const host::ElementType* type = host::find_element_type(dtype);
-  return type && type->fraction_bits != 0 ? write_short_float(value, type->fraction_bits, out)
-                                          : Fit::wrong_kind;
+  return type && type->format.exponent_bits != 0 ? write_small_float(value, type->format, dtype.size, out)
+                                                 : Fit::wrong_kind;
 }
 
 }  // namespace
@@ -69,7 +89,7 @@ Fit write_number(const Argument& value, DType dtype, char* out) {
     return whole ? write_integer(value.integer, dtype, out) : Fit::wrong_kind;
   }
   const bool wants_complex = dtype.kind == DType::complex;
-  if (!wants_complex && dtype.kind != DType::real && dtype.kind != DType::bfloat) return Fit::wrong_kind;
+  if (!wants_complex && !is_real(dtype.kind)) return Fit::wrong_kind;
   if (!whole && value.kind != Kind::real && !(wants_complex && value.kind == Kind::complex))
     return Fit::wrong_kind;
   if (whole && std::isinf(value.integer.rounded)) return Fit::out_of_range;

@@ -9,6 +9,11 @@ namespace oro {
 
 enum class Fit : std::uint8_t { fits, wrong_kind, out_of_range };
 
+/// The 8-bit floats come after the kinds that have a name.
+inline bool is_real(DType::Kind kind) {
+  return kind == DType::real || kind == DType::bfloat || kind > DType::boolean;
+}
+
 Fit write_number(const Argument& value, DType dtype, char* out);
 
 /// For messages: "the integer 300", "a float64 array".

@@ -122,10 +122,21 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void** extra) {
   return serve(__func__, [&] {
-    require(config != nullptr && config->numAttrs == 0);
+    require(config != nullptr);
+    bool cooperative = false;
+    for (unsigned i = 0; i < config->numAttrs; ++i) {
+      const auto& [id, padding, value] = config->attrs[i];
+      cooperative |= id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && value.cooperative != 0;
+      if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) continue;
+      const auto [x, y, z] = value.clusterDim;
+      require(id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+      require(x * y * z != 0 && x * y * z <= 8 &&
+                  config->gridDimX % x + config->gridDimY % y + config->gridDimZ % z == 0,
+              CUDA_ERROR_INVALID_CLUSTER_SIZE);
+    }
     queue_launch(function, {config->gridDimX, config->gridDimY, config->gridDimZ},
                  {config->blockDimX, config->blockDimY, config->blockDimZ}, config->sharedMemBytes,
-                 config->hStream, arguments, extra, false);
+                 config->hStream, arguments, extra, cooperative);
   });
 }
 

@@ -51,4 +51,5 @@
 #include "warp.h"
 #include "textures.h"
 #include <orochi/half.h>
+#include <orochi/view.h>
 // clang-format on

@@ -25,6 +25,7 @@ typedef cudaTextureObject_t hipTextureObject_t;
 // clang-format on
 
 #include <orochi/libc.h>
+#include <orochi/view.h>
 
 #ifndef offsetof
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))

@@ -18,6 +18,7 @@
 #include <orochi/memory.h>
 #include <orochi/warp.h>
 #include <orochi/half_formats.h>
+#include <orochi/view.h>
 // clang-format on
 
 namespace orochi {

@@ -1,5 +1,6 @@
 #include "memory/foreign/foreign.hpp"
 #include "context/wait.hpp"
+#include "orochi_py/foreign.hpp"
 
 namespace oro {
 namespace {
@@ -64,6 +65,28 @@ class ForeignAllocation final : public Allocation {
   std::vector<Ref<Fence>> last_work_;
 };
 
+/// The same for an array that is only borrowed. It may go long after its work, when no fence is needed.
+class Keeper final : public Allocation {
+ public:
+  explicit Keeper(Owner owner) : Allocation({}, MemoryKind::unregistered), owner_(std::move(owner)) {}
+
+ private:
+  bool dispose() noexcept override {
+    try {
+      if (was_used.exchange(false)) {
+        for (const auto& timeline : usage.timelines())
+          last_work_.push_back(timeline->mark(Timeline::unless_idle));
+      }
+      return are_done(last_work_);
+    } catch (const std::exception&) {
+      return true;  // A fault has ended all work there.
+    }
+  }
+
+  const Owner owner_;
+  std::vector<Ref<Fence>> last_work_;
+};
+
 }  // namespace
 
 Buffer foreign_view(ForeignPlace place, Layout layout, bool read_only, Owner owner) {
@@ -75,6 +98,13 @@ Buffer foreign_view(ForeignPlace place, Layout layout, bool read_only, Owner own
   const Extent extent = extent_of(layout_of(buffer));
   BufferAccess::set_memory(buffer, new ForeignAllocation(std::move(place), extent, std::move(owner)));
   return buffer;
+}
+
+bool host::any_capture_is_open() { return Capture::any_is_open(); }
+
+Ref<Object> host::make_keeper(Owner owner) {
+  retry_postponed(Sweep::until_one_is_busy);
+  return new Keeper(std::move(owner));
 }
 
 }  // namespace oro

@@ -1,0 +1,201 @@
+#include "interop/borrow.hpp"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "interop/arrays.hpp"
+#include "interop/dlpack_tensor.hpp"
+#include "interop/dtypes.hpp"
+#include "runtime/keepers.hpp"
+
+namespace oro::python {
+namespace {
+
+py::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+enum class Library : std::uint8_t { other, torch, cupy };
+
+Library library_of(py::handle object) {
+  static auto& known = *new std::unordered_map<PyObject*, Library>;
+  static std::pair<PyObject*, Library> last;
+  const py::handle type = py::type::handle_of(object);
+  if (type.ptr() == last.first) return last.second;
+  auto found = known.find(type.ptr());
+  if (found == known.end()) {
+    const bool is_cupy = comes_from(object, "cupy") && type.is(py::module_::import("cupy").attr("ndarray"));
+    const Library library = is_cupy                       ? Library::cupy
+                            : comes_from(object, "torch") ? Library::torch
+                                                          : Library::other;
+    constexpr std::size_t most = 512;
+    if (known.size() >= most) return library;
+    found = known.emplace(type.inc_ref().ptr(), library).first;
+  }
+  last = *found;
+  return last.second;
+}
+
+/// Only then does dropping the tensor leave its memory alone until the work on torch's stream has run. Asking
+/// costs a tenth of a launch, so a yes is remembered.
+bool is_from_torchs_allocator(py::handle object, const void* data) {
+  constexpr unsigned bits = 10;
+  static std::array<std::pair<const void*, const void*>, 1U << bits> known;
+  constexpr std::uintptr_t golden_ratio = 0x9e3779b97f4a7c15U;
+  const std::pair<const void*, const void*> key{data, object.ptr()};
+  auto& slot =
+      known[(reinterpret_cast<Address>(data) ^ reinterpret_cast<Address>(object.ptr())) * golden_ratio >>
+            (64 - bits)];
+  if (slot == key) return true;
+  const py::object storage = py::getattr(object, "untyped_storage", py::none());
+  if (!storage.is_none() && !to_bool(storage().attr("resizable")())) return false;
+  slot = key;
+  return true;
+}
+
+/// torch never destroys the streams of its own pool. One that it was only given has its handle for an id.
+const Owner* owner_of_torch_stream(std::uintptr_t handle, int ordinal) {
+  static const auto& nobody = *new Owner(std::make_shared<char>());
+  static auto& pooled = *new std::unordered_set<std::uintptr_t>;
+  static std::uintptr_t last_external = 0;
+  if (handle == 0 || handle == last_external) return nullptr;
+  if (pooled.count(handle) != 0) return &nobody;
+  const py::object stream = py::module_::import("torch").attr("cuda").attr("current_stream")(ordinal);
+  const py::int_ number(handle);
+  if (!number.equal(stream.attr("cuda_stream")) || number.equal(py::getattr(stream, "stream_id", number))) {
+    last_external = handle;
+    return nullptr;
+  }
+  pooled.insert(handle);
+  return &nobody;
+}
+
+struct Cupy {
+  static const Cupy& get() {
+    static const Cupy* known = nullptr;
+    if (!known) known = new Cupy;
+    return *known;
+  }
+
+  py::module_ cuda = py::module_::import("cupy").attr("cuda");
+  py::object current_stream = cuda.attr("get_current_stream");
+  Backend& backend = oro::backend(to_bool(cuda.attr("runtime").attr("is_hip")) ? "hip" : "cuda");
+  py::handle data = interned("data"), ptr = interned("ptr"), device_id = interned("device_id"),
+             base = interned("base"), shape = interned("shape"), strides = interned("strides"),
+             dtype = interned("dtype");
+};
+
+bool lies_in(const Argument::Array& array, const Kept& kept) {
+  Address begin = array.address, end = array.address + array.dtype.size;
+  for (std::size_t axis = 0; axis < array.rank; ++axis) {
+    std::int64_t reach = 0;
+    if (__builtin_mul_overflow(array.strides[axis], array.shape[axis] - 1, &reach)) return false;
+    Address& edge = reach < 0 ? begin : end;
+    if (__builtin_add_overflow(edge, reach, &edge)) return false;
+  }
+  return begin >= kept.begin && end <= kept.end;
+}
+
+/// `sizes` holds the shape, and then the strides.
+void describe(Address address, DType dtype, const std::int64_t* sizes, std::size_t rank,
+              Argument::Array& out) {
+  out.address = address;
+  out.dtype = dtype;
+  out.rank = static_cast<std::uint8_t>(rank);
+  out.shape = sizes;
+  out.strides = sizes + rank;
+  out.last_axis = rank == 0 ? 1 : sizes[rank - 1];
+  out.contiguous = true;
+  out.nbytes = dtype.size;
+  for (std::size_t axis = rank; axis-- > 0;) {
+    out.contiguous &= sizes[axis] == 1 || static_cast<std::size_t>(out.strides[axis]) == out.nbytes;
+    out.nbytes *= static_cast<std::size_t>(sizes[axis]);
+  }
+}
+
+}  // namespace
+
+[[gnu::hot]] bool Borrower::borrow(py::handle object, Argument::Array& out) {
+  const Library library = library_of(object);
+  const bool is_torch = library == Library::torch;
+  if (library == Library::other || (first_ && first_is_torch_ != is_torch)) return false;
+  // A graph must hold the array itself, and wait for its library's stream at each launch.
+  if (!first_ && named_.own && host::any_capture_is_open()) return false;
+  if (!(is_torch ? borrow_tensor(object, out) : borrow_cupy(object, out))) return false;
+  if (first_) {
+    out.stream = first_->stream;
+    return true;
+  }
+  first_ = &out;
+  first_is_torch_ = is_torch;
+  return true;
+}
+
+[[gnu::hot]] bool Borrower::borrow_tensor(py::handle object, Argument::Array& out) {
+  dlpack::Tensor tensor;
+  const dlpack::ExchangeTable* table = borrow_from_torch(object, tensor);
+  const dlpack::Vendor* vendor = table ? dlpack::vendor_of(tensor.place.type) : nullptr;
+  const auto rank = static_cast<std::size_t>(vendor ? tensor.rank : 0);
+  if (!vendor || !tensor.data || !tensor.strides || !has_plain_elements(tensor) || rank > Dims::max_size)
+    return false;
+  const DType dtype = dtype_of(tensor);
+  auto* sizes = arena_.take<std::int64_t>(2 * rank);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    sizes[axis] = tensor.shape[axis];
+    sizes[rank + axis] = tensor.strides[axis] * dtype.size;
+  }
+  describe(reinterpret_cast<Address>(tensor.data) + tensor.byte_offset, dtype, sizes, rank, out);
+  out.device = &backend_of(*vendor).device(tensor.place.ordinal);
+  if (out.nbytes == 0 || (first_ && first_->device != out.device)) return false;
+
+  const Kept* kept = find_kept(object, tensor.data);
+  if (!kept && (named_ || !is_from_torchs_allocator(object, tensor.data))) {
+    const py::object storage = py::getattr(object, "untyped_storage", py::none());
+    if (!storage.is_none())
+      kept = keep_for_launches(object, tensor.data, storage(), out.address, *out.device);
+    if (!kept) return false;
+  }
+  if (kept && !take_keeper(*kept, out)) return false;
+  if (first_) return true;
+  out.stream = current_stream_by(*table, tensor.place);
+  out.stream_owner = owner_of_torch_stream(out.stream, tensor.place.ordinal);
+  return true;
+}
+
+[[gnu::hot]] bool Borrower::borrow_cupy(py::handle object, Argument::Array& out) {
+  const Cupy& cupy = Cupy::get();
+  const py::object data = py::getattr(object, cupy.data), shape = py::getattr(object, cupy.shape),
+                   strides = py::getattr(object, cupy.strides), ordinal = py::getattr(data, cupy.device_id);
+  const auto rank = static_cast<std::size_t>(PyTuple_Size(shape.ptr()));
+  if (rank > Dims::max_size || PyTuple_Size(strides.ptr()) != PyTuple_Size(shape.ptr())) return false;
+  auto* sizes = arena_.take<std::int64_t>(2 * rank);
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    sizes[axis] = to_int64(PyTuple_GET_ITEM(shape.ptr(), axis), "shape");
+    sizes[rank + axis] = to_int64(PyTuple_GET_ITEM(strides.ptr(), axis), "strides");
+  }
+  describe(to_uint64(py::getattr(data, cupy.ptr), "the array's address"),
+           to_dtype(py::getattr(object, cupy.dtype)), sizes, rank, out);
+  const int number = to_integer<int>(ordinal, "device_id");
+  if (out.nbytes == 0 || number < 0) return false;
+  out.device = &cupy.backend.device(number);
+  if (first_ && first_->device != out.device) return false;
+
+  // CuPy's pool knows only the stream that an array was made on, so each is kept. A view is kept by its base.
+  const py::object base = py::getattr(object, cupy.base);
+  const py::handle holder =
+      py::type::handle_of(base).is(py::type::handle_of(object)) ? py::handle(base) : object;
+  const Kept* kept = find_kept(holder, nullptr);
+  if (!kept) kept = keep_for_launches(holder, nullptr, data, out.address, *out.device);
+  if (!kept || !take_keeper(*kept, out)) return false;
+  if (first_) return true;
+  const py::object stream = checked(PyObject_CallOneArg(cupy.current_stream.ptr(), ordinal.ptr()));
+  out.stream = to_uint64(py::getattr(stream, cupy.ptr), "a stream's ptr");
+  if (out.stream != 0) out.stream_owner = &arena_.keep(keep_alive(stream));
+  return true;
+}
+
+bool Borrower::take_keeper(const Kept& kept, Argument::Array& out) {
+  if (!lies_in(out, kept)) return false;
+  out.keeper = arena_.keep(kept.keeper).get();
+  return true;
+}
+
+}  // namespace oro::python
