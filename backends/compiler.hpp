@@ -50,7 +50,7 @@ struct CompileResult {
   /// name, or the plain one of an extern "C" kernel.
   std::vector<std::string> kernels;
   std::vector<std::string> probes;   ///< From `build`: the mangled name of each probe.
-  std::vector<std::string> defined;  ///< From `survey`: the symbol of every kernel, in any order.
+  std::vector<std::string> defined;  ///< The symbol of every kernel, in any order.
   std::vector<Variable> variables;   ///< From `build`: the __device__ and __constant__ variables.
   std::string image;                 ///< From `build`.
 };

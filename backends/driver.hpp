@@ -62,6 +62,8 @@ struct Traits {
   std::uint64_t max_threads_per_dimension = UINT64_MAX;
   /// A pool gives a block again to the stream that allocated it, without waiting for a free on another.
   bool pool_reuses_early = false;
+  /// A pool's memory has been seen to lose its contents, so the cache takes plain allocations instead.
+  bool pool_is_unsound = false;
   /// The host sees the result of `write_word` sooner than a wait for the stream returns.
   bool signals_sooner = false;
   /// `copy_peer` faults on virtual memory that the other device has not been given access to.

@@ -1,7 +1,6 @@
 """The host cost of each small call on an NVIDIA GPU: from C, through our two APIs and through the peers."""
 
 import ctypes
-import threading
 import time
 from collections.abc import Iterator
 
@@ -73,23 +72,6 @@ class Calls:
         """The bare call, then with what no safe layer can leave out."""
         names = (FLOOR, f"{FLOOR}, context checked", f"{FLOOR}, and GIL released")
         return {name: self.floor.timer(function, duties) for duties, name in enumerate(names)}
-
-    def _beside_a_thread(self, timer: Timer) -> Timer:
-        """Short calls give up the GIL only if there is another thread."""
-
-        def run(calls: int) -> float:
-            done = threading.Event()
-            idle = threading.Thread(target=done.wait)
-            idle.start()
-            taken = timer(calls)
-            done.set()
-            idle.join()
-            return taken
-
-        return run
-
-    def _ours(self, timer: Timer) -> Timers:
-        return {OURS: timer, f"{OURS}, beside a thread": self._beside_a_thread(timer)}
 
     def _until_done(self, timer: Timer) -> Timer:
         def run(calls: int) -> float:
@@ -223,7 +205,7 @@ class Calls:
         torch = self.torch
         return {
             **self._native("allocate and free", "time_allocate"),
-            **self._ours(statement("empty(1024, dtype)", empty=oro.empty, dtype=np.float32)),
+            OURS: statement("empty(1024, dtype)", empty=oro.empty, dtype=np.float32),
             "cuda.core, untyped": self.cuda_core
             and statement(
                 "allocate(4096, stream=on)", allocate=self.device.allocate, on=self.device.default_stream
@@ -244,7 +226,7 @@ class Calls:
 
         timers = {
             **self._native("record an event", "time_record"),
-            **self._ours(record(oro.Stream(), oro.Event())),
+            OURS: record(oro.Stream(), oro.Event()),
         }
         timers |= dict.fromkeys(("cuda.core", "CuPy", "torch"))
         if self.cuda_core:

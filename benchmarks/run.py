@@ -11,6 +11,7 @@ from pathlib import Path
 
 import built
 import cpu_kernel
+import everyday
 import no_driver
 import report
 import startup
@@ -22,12 +23,13 @@ import orochi_py as oro
 
 PARTS: dict[str, Callable[[], Iterator[Result]]] = {
     "calls": lambda: Calls(rounds=201).run(),
+    "everyday": everyday.run,
     "transfers": transfers.run,
     "no-driver": no_driver.run,
     "startup": startup.run,
     "cpu": cpu_kernel.run,
 }
-NEED_CUDA = ("calls", "transfers")
+NEED_CUDA = ("calls", "everyday", "transfers")
 PEERS = ("cuda-core", "cuda-bindings", "cupy", "torch", "triton", "numpy", "pybind11", "nanobind")
 
 

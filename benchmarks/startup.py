@@ -27,6 +27,21 @@ def run() -> Iterator[Result]:
     uncached = "import os; os.environ['OROCHI_CACHE_LIMIT'] = '0'; import orochi_py as oro; oro.device()"
     yield compare("compile a small kernel", {OURS: _in_new_process(source, uncached)}, calls=1, rounds=2)
 
+    # A name that no cache has seen, the driver's included.
+    six = f"import time; sources = [({AXPY!r}.replace('axpy', name), name) for name in [f'k{{time.time_ns()}}_{{i}}' for i in range(6)]]"
+    cold: dict[str, Timer | None] = {
+        OURS: _in_new_process(
+            "[oro.Program(text).kernel(name).attribute('registers') for text, name in sources]",
+            f"{six}; import orochi_py as oro; oro.zeros(1, 'f4').numpy()",
+        ),
+        "CuPy": optional("cupy")
+        and _in_new_process(
+            "[cupy.RawKernel(*source).compile() for source in sources]",
+            f"{six}; import cupy; cupy.zeros(1).get()",
+        ),
+    }
+    yield compare("compile six small kernels", cold, calls=1, rounds=3)
+
     require(oro.Program(AXPY).kernel("axpy").parameters, "the kernel's signature")
     cached = _in_new_process(
         f"kernel = {source}; kernel.attribute('registers')",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from built import CORE_JOBS
+from everyday import COPIES, FILLS, PLAIN
 from harness import CORE, FLOOR, OURS, Result
 from transfers import HEADLINE, PINNED_SIZES, SIZES, size_name
 
@@ -40,9 +41,20 @@ def _targets() -> Iterator[Target]:
     yield Target("queue a graph", OURS, (FLOOR,), 1.05)
     yield Target("current context", OURS, ("cuda.core",), 0.8)
     yield Target("describe a pointer", OURS, ("CuPy",), 0.7)
-    for ours in (OURS, f"{OURS}, beside a thread"):
-        yield Target("allocate and free", ours, peers, 0.6)
-        yield Target("record an event", ours, ("cuda.core",), 0.9)
+    yield Target("allocate and free", OURS, peers, 0.3)
+    yield Target("record an event", OURS, ("cuda.core",), 0.9)
+    for mix in ("record", "tuple", "dataclass"):
+        yield Target("launch with", f"a {mix}, a bool and a float3", (PLAIN,), 1.15)
+    for way in ("views", "looked up"):
+        yield Target("launch with", way, (PLAIN,), 1.15)
+    yield Target("launch with", "torch, another stream named", (PLAIN,), 2.2)
+    yield Target("launch on CuPy arrays", OURS, ("CuPy",), 0.9)
+    yield Target("allocate and free 1 MiB, pinned", OURS, peers, 0.9)
+    yield Target("zero 1 GiB, drop it and wait", OURS, peers, 1.05)
+    for job in COPIES | FILLS:
+        yield Target(job, OURS, peers, {"transpose": 0.8, "channels first": 1.0}.get(job, 1.1))
+    yield Target("upload a transposed array", OURS, peers, 0.6)
+    yield Target("compile six small kernels", OURS, ("CuPy",), 1.1)
     yield Target("import", OURS, ("cuda.core",), 0.1)
     yield Target("cached kernel, loaded", OURS, (), 10e6)
     yield Target("axpy on 16 million floats, cpu", OURS, ("NumPy",), 2)

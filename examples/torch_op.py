@@ -1,6 +1,7 @@
 """A fused PyTorch op, SwiGLU, whose forward and backward passes are one kernel each.
 
-The same source runs on NVIDIA and AMD GPUs and on the CPU. The op works with autograd and torch.compile.
+The same source runs on NVIDIA and AMD GPUs and on the CPU. The op takes any strides and any float,
+and works with autograd and torch.compile.
 """
 
 import contextlib
@@ -12,42 +13,51 @@ from torch import Tensor
 import orochi_py as oro
 
 SOURCE = """
+using orochi::view;
+template <class T> __device__ T widen(T x) { return x; }
+__device__ float widen(__half x) { return x; }
+__device__ float widen(__nv_bfloat16 x) { return x; }
 template <class T> __device__ T sigmoid(T x) { return T(1) / (T(1) + exp(-x)); }
 
-template <class T>
-__global__ void forward(T* out, const T* gate, const T* value, size_t n) {
-    size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (i < n) out[i] = gate[i] * sigmoid(gate[i]) * value[i];
+// Element `i`, counted in C order, of a tensor with any strides.
+template <class T, int N> __device__ T& at(const view<T, N>& v, long long i) {
+    T* element = v.data();
+    for (int axis = N; axis-- > 0; i /= v.shape(axis)) element += i % v.shape(axis) * v.stride(axis);
+    return *element;
+}
+__device__ long long thread() { return (long long)blockIdx.x * blockDim.x + threadIdx.x; }
+
+template <class T, int N>
+__global__ void forward(T* out, view<const T, N> gate, view<const T, N> value) {
+    long long i = thread();
+    if (i >= gate.size()) return;
+    auto g = widen(at(gate, i));
+    out[i] = T(g * sigmoid(g) * widen(at(value, i)));
 }
 
-template <class T>
-__global__ void backward(T* d_gate, T* d_value, const T* d_out, const T* gate, const T* value, size_t n) {
-    size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
-    if (i >= n) return;
-    T s = sigmoid(gate[i]);
-    d_gate[i] = d_out[i] * value[i] * s * (T(1) + gate[i] * (T(1) - s));
-    d_value[i] = d_out[i] * gate[i] * s;
+template <class T, int N>
+__global__ void backward(T* d_gate, T* d_value, view<const T, N> d_out, view<const T, N> gate,
+                         view<const T, N> value) {
+    long long i = thread();
+    if (i >= gate.size()) return;
+    auto g = widen(at(gate, i)), s = sigmoid(g), d = widen(at(d_out, i));
+    d_gate[i] = T(d * widen(at(value, i)) * s * (1 + g * (1 - s)));
+    d_value[i] = T(d * g * s);
 }
 """
-BLOCK = 256
-C_TYPES = {torch.float32: "float", torch.float64: "double"}
-INSTANCES = [f"{name}<{c_type}>" for name in ("forward", "backward") for c_type in C_TYPES.values()]
-PROGRAM = oro.Program(SOURCE, instantiate=INSTANCES)
+PROGRAM = oro.Program(SOURCE)
 
 
 def launch(name: str, outputs: list[Tensor], inputs: list[Tensor]) -> None:
     """Runs a kernel with one thread for each element."""
     first = inputs[0]
-    if first.dtype not in C_TYPES:
-        raise TypeError(f"swiglu takes float32 or float64, not {first.dtype}")
+    if not first.is_floating_point():
+        raise TypeError(f"swiglu takes floats, not {first.dtype}")
     if any(tensor.shape != first.shape for tensor in inputs):
         raise ValueError(f"swiglu takes tensors of one shape, not {[tuple(t.shape) for t in inputs]}")
-    if (n := first.numel()) == 0:
-        return
-    kernel = PROGRAM.kernel(f"{name}<{C_TYPES[first.dtype]}>")
     # A GPU tensor brings its own device and stream. Host memory names no back end, so we do.
     with oro.device("cpu:0").primary_context if first.is_cpu else contextlib.nullcontext():
-        kernel[(n + BLOCK - 1) // BLOCK, BLOCK](*outputs, *(tensor.contiguous() for tensor in inputs), n)
+        PROGRAM.kernel(name, first.dtype, first.dim()).over(first.numel())(*outputs, *inputs)
 
 
 @torch.library.custom_op("orochi_example::swiglu", mutates_args=())

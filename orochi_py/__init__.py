@@ -33,6 +33,7 @@ from ._core import (
     MemoryInfo,
     MemoryKind,
     MemoryPool,
+    MemoryStats,
     OrochiError,
     OutOfMemoryError,
     Parameter,
@@ -61,7 +62,11 @@ from ._core import (
     device,
     devices,
     empty,
+    empty_cache,
+    empty_like,
+    full,
     live_handles,
+    memory_stats,
     pointer_attribute,
     pointer_attributes,
     pointer_info,
@@ -74,6 +79,7 @@ from ._core import (
     strided,
     to_device,
     zeros,
+    zeros_like,
 )
 
 __all__ = [
@@ -108,6 +114,7 @@ __all__ = [
     "MemoryInfo",
     "MemoryKind",
     "MemoryPool",
+    "MemoryStats",
     "OrochiError",
     "OutOfMemoryError",
     "Parameter",
@@ -136,7 +143,11 @@ __all__ = [
     "device",
     "devices",
     "empty",
+    "empty_cache",
+    "empty_like",
+    "full",
     "live_handles",
+    "memory_stats",
     "pointer_attribute",
     "pointer_attributes",
     "pointer_info",
@@ -149,6 +160,7 @@ __all__ = [
     "strided",
     "to_device",
     "zeros",
+    "zeros_like",
 ]
 
 _locate.announce_package_roots()

@@ -96,6 +96,7 @@ class Feature(enum.Enum):
     CONTEXT_FLAGS = 13
     CACHE_CONFIG = 14
     POOL_POINTER_QUERY = 15
+    CLUSTERS = 16
 
 class DeviceAttribute(enum.Enum):
     """What `Device.attribute` can be asked."""
@@ -646,6 +647,8 @@ class Buffer:
         """Whether writing to it is refused."""
     def __len__(self) -> int: ...
     def __bool__(self) -> bool: ...
+    def __int__(self) -> int: ...
+    def __float__(self) -> float: ...
     def __getitem__(self, key: Index | tuple[Index, ...], /) -> Buffer:
         """A view, by NumPy's rules for basic indexing."""
     def view(self, dtype: DType) -> Buffer:
@@ -671,6 +674,11 @@ class Buffer:
         """A view of memory at a raw address. `owner` is kept alive for as long as it is used."""
     def fill(self, value: object, stream: StreamLike | None = None) -> None:
         """Sets every element."""
+    def copy(self, stream: StreamLike | None = None) -> Buffer:
+        """A contiguous copy, in the same context and kind of memory."""
+    def item(self) -> Any:
+        """Its one element as a Python number. `bool`, `int` and `float` of such a buffer give that
+        element's."""
     def numpy(self) -> NDArray[Any]:
         """Its contents as a new array, once the work that this library queued on it has run."""
     def synchronize(self) -> None:
@@ -714,8 +722,8 @@ def empty(
     write_combined: bool = False,
     attach: Attach | str = "global",
 ) -> Buffer:
-    """A new Buffer of device, pinned or managed memory, not initialized. Device memory comes from the
-    stream-ordered pool unless `pooled=False` or `pitched=True`, which aligns its rows."""
+    """A new Buffer of device, pinned or managed memory, not initialized. Device memory is cached and
+    stream-ordered unless `pooled=False` or `pitched=True`, which aligns its rows."""
 
 def zeros(
     shape: Shape,
@@ -732,6 +740,55 @@ def zeros(
     attach: Attach | str = "global",
 ) -> Buffer:
     """Like `empty`, filled with zeros."""
+
+def full(
+    shape: Shape,
+    value: object,
+    dtype: DType,
+    *,
+    kind: MemoryKind | str = "device",
+    stream: StreamLike | None = None,
+    context: Context | None = None,
+    pool: MemoryPool | None = None,
+    pooled: bool = True,
+    pitched: bool = False,
+    portable: bool = False,
+    write_combined: bool = False,
+    attach: Attach | str = "global",
+) -> Buffer:
+    """Like `empty`, filled with `value`."""
+
+def empty_like(
+    a: Array,
+    dtype: DType | None = None,
+    *,
+    kind: MemoryKind | str = "device",
+    stream: StreamLike | None = None,
+    context: Context | None = None,
+    pool: MemoryPool | None = None,
+    pooled: bool = True,
+    pitched: bool = False,
+    portable: bool = False,
+    write_combined: bool = False,
+    attach: Attach | str = "global",
+) -> Buffer:
+    """Like `empty`, with the shape and dtype of any array, and in its context if it is device memory."""
+
+def zeros_like(
+    a: Array,
+    dtype: DType | None = None,
+    *,
+    kind: MemoryKind | str = "device",
+    stream: StreamLike | None = None,
+    context: Context | None = None,
+    pool: MemoryPool | None = None,
+    pooled: bool = True,
+    pitched: bool = False,
+    portable: bool = False,
+    write_combined: bool = False,
+    attach: Attach | str = "global",
+) -> Buffer:
+    """Like `empty_like`, filled with zeros."""
 
 def to_device(
     array: Array | ArrayLike,
@@ -766,6 +823,20 @@ def register_host(
     context: Context | None = None,
 ) -> Buffer:
     """Pins and maps the caller's memory until the Buffer and its views are closed or dropped."""
+
+class MemoryStats(NamedTuple):
+    """A context's device memory, in bytes. What is reserved includes idle blocks."""
+
+    used: int
+    used_peak: int
+    reserved: int
+    reserved_peak: int
+
+def memory_stats(context: Context | None = None) -> MemoryStats:
+    """The device memory of a context's buffers, now and at its peak."""
+
+def empty_cache(context: Context | None = None) -> None:
+    """Waits for a context's work, and gives its idle device and pinned memory back."""
 
 def _staging_bytes(device: Device) -> int: ...
 
@@ -984,9 +1055,10 @@ class Program:
         """Compiles now, for `target` or the working device, and gives the compiler's warnings."""
     def kernel_names(self, *, target: str | None = None) -> list[str]:
         """The names of all its kernels."""
-    def kernel(self, name: str, *, target: str | None = None) -> Kernel:
-        """A plain, namespaced, extern "C" or instantiated template kernel. Compiles for `target`, or the
-        working device, to check the name; the kernel runs on every other device too."""
+    def kernel(self, name: str, *template_arguments: DType | int | str, target: str | None = None) -> Kernel:
+        """A plain, namespaced, extern "C" or template kernel. A template's arguments are part of the name,
+        or follow it as dtypes, integers, bools or C++ text. Compiles for `target`, or the working
+        device, to check the name; the kernel runs on every other device too."""
     def symbol(self, name: str, dtype: DType, *, context: Context | None = None) -> Buffer:
         """A `__device__` or `__constant__` variable, as a flat Buffer."""
 
@@ -1007,11 +1079,11 @@ def clear_cache() -> None:
     """Removes the disk cache's entries, and nothing else in its folder."""
 
 class Parameter(NamedTuple):
-    """A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer or texture;
-    `dtype`, `lanes` and `is_const` describe the value, or what a pointer points to."""
+    """A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture or view;
+    `dtype`, `lanes` and `is_const` describe the value, or the elements of a pointer or a view."""
 
     type: str
-    kind: Literal["scalar", "vector", "struct", "pointer", "texture"]
+    kind: Literal["scalar", "vector", "struct", "pointer", "texture", "view"]
     size: int
     alignment: int
     dtype: np.dtype[Any] | None
@@ -1023,6 +1095,14 @@ class LaunchShape(NamedTuple):
 
     grid: int
     block: int
+
+@final
+class _Strided:
+    """An array that a pointer parameter takes whatever its strides."""
+
+def strided(array: Array) -> _Strided:
+    """Passes an array that is not contiguous for a plain pointer. It is still checked, ordered and
+    kept alive."""
 
 @final
 class Launcher:
@@ -1066,9 +1146,20 @@ class Kernel:
         stream: StreamLike | None = None,
         shared_bytes: SupportsIndex = 0,
         cooperative: bool = False,
+        cluster: Shape | None = None,
     ) -> Launcher:
         """`kernel[...]` with keywords. In a `cooperative` launch the kernel may call
-        `orochi::grid_sync()`."""
+        `orochi::grid_sync()`. `cluster` groups blocks, where the device has `Feature.CLUSTERS`."""
+    def over(
+        self,
+        shape: Shape,
+        *,
+        block: Shape | None = None,
+        stream: StreamLike | None = None,
+        shared_bytes: SupportsIndex = 0,
+    ) -> Launcher:
+        """A launcher with at least `shape` threads, as (x, y, z). The block is chosen if not given. With a
+        0 in `shape` a call checks its arguments and launches nothing."""
     def attribute(self, attribute: KernelAttribute | str, *, context: Context | None = None) -> int:
         """A `KernelAttribute`."""
     def set_attribute(

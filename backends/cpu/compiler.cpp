@@ -18,7 +18,7 @@ namespace oro::backends::cpu {
 namespace {
 
 /// Part of the fingerprint. Raise it when a change to this file changes the images.
-constexpr int recipe_version = 1;
+constexpr int recipe_version = 2;
 constexpr std::uint64_t kernel_alignment = 512;
 constexpr const char* source_file = "source/kernels.cu";
 
@@ -135,6 +135,7 @@ class Compilation {
     }
     // Not -ffast-math: a GPU's fast maths still knows NaN and infinity, and keeps the order of sums.
     if (options.fast_math) flags.insert(flags.end(), {"-freciprocal-math", "-fno-trapping-math"});
+    flags.push_back("-DOROCHI_CPU_KERNEL_ALIGNMENT=" + std::to_string(kernel_alignment));
     if (options.line_info) flags.emplace_back("-g1");
     for (std::string& macro : warp_macros(options, own_warp_size())) flags.push_back(std::move(macro));
     for (const auto& [name, value] : options.defines)
@@ -187,16 +188,9 @@ class HostCompiler final : public Compiler {
       // Naming a template instance is what makes it exist.
       CompileRequest names;
       names.probes = request.kernels;
-      const auto symbols = compilation.compile(
-          request.text + kernel_table(names),
-          {"-O0", "-g0", "-DOROCHI_CPU_KERNEL_ALIGNMENT=" + std::to_string(kernel_alignment)});
+      const auto symbols = compilation.compile(request.text + kernel_table(names), {"-O0", "-g0"});
       result.kernels = named_kernels(compilation, symbols, request.kernels);
-      for (const ElfSymbol& symbol : symbols) {
-        if (symbol.type == STT_FUNC && symbol.section_alignment == kernel_alignment &&
-            symbol.name.find('.') == std::string::npos) {
-          result.defined.push_back(symbol.name);
-        }
-      }
+      result.defined = kernels_among(symbols);
     });
   }
 
@@ -214,11 +208,22 @@ class HostCompiler final : public Compiler {
       for (const ElfSymbol& symbol : symbols) {
         if (is_user_variable(symbol)) result.variables.push_back({symbol.name, symbol.size});
       }
+      result.defined = kernels_among(symbols);
       result.image = compilation.link(symbols);
     });
   }
 
  private:
+  static std::vector<std::string> kernels_among(const std::vector<ElfSymbol>& symbols) {
+    std::vector<std::string> names;
+    for (const ElfSymbol& symbol : symbols) {
+      if (symbol.type == STT_FUNC && symbol.section_alignment == kernel_alignment &&
+          symbol.name.find('.') == std::string::npos)
+        names.push_back(symbol.name);
+    }
+    return names;
+  }
+
   static std::vector<std::string> named_kernels(const Compilation& compilation,
                                                 const std::vector<ElfSymbol>& symbols,
                                                 const std::vector<std::string>& expressions) {

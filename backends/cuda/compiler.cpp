@@ -159,6 +159,10 @@ class Nvrtc final : public rtc::RtcCompiler {
       return rtc::failure("error: nothing defines " + joined(names));
     if (result.ok && plan.is_ptx) result = compile(request, plan.target, Output::ptx);
     for (const ElfSymbol& symbol : symbols) {
+      // Each kernel has a bank of constants, for its parameters.
+      constexpr std::string_view bank = ".nv.constant0.";
+      if (symbol.type == STT_SECTION && starts_with(symbol.section, bank))
+        result.defined.push_back(symbol.section.substr(bank.size()));
       const bool is_data = starts_with(symbol.section, ".nv.global") || symbol.section == ".nv.constant3";
       const bool is_nvrtcs_own = symbol.name.find("__nv_atomic") != std::string::npos ||
                                  starts_with(symbol.name, "__unnamed_") ||

@@ -154,6 +154,7 @@ class Hiprtc final : public rtc::RtcCompiler {
   CompileResult build(const CompileRequest& request) override {
     CompileResult result = compile(request, false);
     for (const ElfSymbol& symbol : rtc::symbols_of(result)) {
+      if (is_descriptor(symbol)) result.defined.push_back(fs::path(symbol.name).stem());
       const bool is_exported = symbol.type == STT_OBJECT && symbol.defined && symbol.binding != STB_LOCAL;
       const bool is_hips_own =
           starts_with(symbol.name, "__hip_") || symbol.name.find("__amdgcn_") != std::string::npos;

@@ -14,6 +14,7 @@ namespace oro::base {
 // Outermost first. A thread that holds one may take only those below it, and never two of one rank.
 // clang-format off
 #define OROCHI_RANKS(X)                                                                           \
+  X(copy_kernels)     /* The library's own kernels. */                                            \
   X(program_modules)  /* A program's loaded modules. */                                           \
   X(program_binaries) /* A program's compiled images. */                                          \
   X(program_turns)    /* Which threads are compiling or loading a program. */                     \
@@ -42,6 +43,8 @@ namespace oro::base {
   X(registry)         /* Contexts by handle. */                                                   \
   X(launch_log)       /* One shard of the launches that a fault would name. */                    \
   X(waiter)           /* Waking the thread that waits in the driver for another. */               \
+  X(block_cache)      /* One shard of a cache's idle blocks. */                                   \
+  X(block_ledger)     /* Adding or removing a cached block. */                                    \
   X(postponed)        /* Objects that could not be freed yet. */                                  \
   X(hip_ledger)       /* One shard of the HIP back end's record of allocations. */                \
   X(cpu_streams)      /* The cpu back end's streams, events and graphs. */                        \

@@ -46,6 +46,10 @@ bool protect_pages(Address address, std::size_t size, Access access) {
   return mprotect(page_of(address), size_from_page(address, size), protection) == 0;
 }
 
+void zero_pages(Address address, std::size_t size) {
+  madvise(reinterpret_cast<void*>(address), size, MADV_DONTNEED);
+}
+
 void prefer_huge_pages(Address address, std::size_t size) { madvise(page_of(address), size, MADV_HUGEPAGE); }
 
 void populate_pages(Address address, std::size_t size) {

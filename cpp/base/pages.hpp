@@ -21,6 +21,9 @@ void release_pages(Address address, std::size_t size);
 /// For every page that the range touches.
 bool protect_pages(Address address, std::size_t size, Access access);
 
+/// Frees the memory behind them. They stay mapped, and read as zeros.
+void zero_pages(Address address, std::size_t size);
+
 /// These two are only advice. `address` is that of a page.
 void prefer_huge_pages(Address address, std::size_t size);
 void populate_pages(Address address, std::size_t size);

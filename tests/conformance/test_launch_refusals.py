@@ -81,7 +81,7 @@ def assert_taken(name, value):
         ("pair", np.zeros(1, "i4,i4,i4")[0], TypeError, "12 bytes.*size 8"),
         ("pair", np.datetime64("2020-01-01"), TypeError, "datetime64"),
         ("pair", np.array([(None,)], [("held", object)])[0], TypeError, "void"),
-        ("pair", (1, 2), TypeError, "structured scalar"),
+        ("pair", (1, 2, 3), TypeError, "each of its 2 fields"),
         ("out", 1.0, TypeError, "float 1"),
         ("out", True, TypeError, "bool"),
         ("out", [1.0, 2.0], TypeError, "sequence"),

@@ -116,7 +116,7 @@ def test_strided_is_checked_as_any_array_is():
     launch, table = PROGRAM.kernel("column")[1, 3], oro.zeros((3, 4), np.int32)
     with pytest.raises(ValueError, match=r"not contiguous.*strided\(array\)"):
         launch(table[:, 1], 4)
-    with pytest.raises(TypeError, match="argument 1: expected int.*float32"):
+    with pytest.raises(TypeError, match=r"argument 1: expected int.*float32"):
         launch(oro.strided(table.view(np.float32)[:, 1]), 4)
     with pytest.raises(TypeError, match="an array"):
         oro.strided(table.ptr)

@@ -150,6 +150,8 @@ OPERATIONS = {
 def test_a_fault_at_each_driver_call(cuda, name, code):
     raw, caller = RawCuda(), oro.device(1).primary_context
     caller.make_current()
+    for each in oro.backend().devices:
+        oro.empty_cache(each.primary_context)
     # Whatever is made once and kept for the process comes into being here.
     OPERATIONS[name](oro.device().create_context())
     for nth in itertools.count(1):

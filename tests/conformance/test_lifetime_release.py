@@ -91,12 +91,14 @@ def test_the_last_reference_to_each_kind_of_object_goes(drop, request):
     for name, (make, free, *features) in SUBJECTS.items():
         if not all(map(device.supports, features)):
             continue
+        oro.empty_cache(device.primary_context)
         before = oro.live_handles()
         holder = [make()]
         assert oro.live_handles() != before, name
         frees, current = cuda and cuda.call_count(free), oro.current_context()
         drop(holder)
         device.primary_context.synchronize()
+        oro.empty_cache(device.primary_context)
         assert (oro.live_handles(), oro.current_context()) == (before, current), name
         assert not cuda or cuda.call_count(free) > frees, name
 

@@ -132,12 +132,8 @@ def test_a_bad_fill_writes_nothing(dtype, value, error):
 
 def test_a_number_is_never_taken_for_the_bits_of_an_8_bit_float():
     buffer = oro.zeros(2, "float8_e4m3fn")
-    if buffer.dtype.names:
-        with pytest.raises(TypeError, match="ml_dtypes"):
-            buffer.fill(1.0)
-    else:
-        buffer.fill(1.0)
-        assert buffer.view("u1").numpy().tolist() == [0x38, 0x38]
+    buffer.fill(1.0)
+    assert buffer.view("u1").numpy().tolist() == [0x38, 0x38]
 
 
 @pytest.mark.parametrize("kind", OWN_KINDS)

@@ -144,9 +144,10 @@ def test_out_of_memory_tries_only_once_more(cuda, small_device):
 
 @pytest.mark.layers("cuda-standin")
 def test_pinned_memory_runs_out_too(cuda):
+    oro.empty_cache()
     cuda.fail_call("cuMemHostAlloc", 2)
     with pytest.raises(oro.OutOfMemoryError, match="pinned"):
-        oro.empty(8, "u1", kind="pinned")
+        oro.empty(512, "u1", kind="pinned")
 
 
 @pytest.mark.layers("hip-standin")

@@ -83,7 +83,7 @@ def test_a_device_that_cannot_write_the_word_is_asked_once(cuda):
 def test_a_fault_in_earlier_work_is_raised(cuda):
     context = oro.device().create_context()
     device, pinned, _ = ends(64, context)
-    cuda.fail_call("cuStreamSynchronize", ILLEGAL_ADDRESS)
+    cuda.fail_call("cuStreamQuery", ILLEGAL_ADDRESS)
     with cuda.held(0, context.handle), pytest.raises(oro.DriverError, match="a kernel faulted"):
         oro.copy(pinned, device)
 

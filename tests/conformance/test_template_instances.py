@@ -10,7 +10,8 @@ import orochi_py as oro
 
 SOURCE = """
 namespace lib {
-template <class T, int N = 1, bool Twice = false> __global__ void fill(T* out) { *out = T(Twice ? 2 * N : N); }
+template <class T, int N = 1, bool Twice = false>
+__global__ void fill(T* out) { *out = T(Twice ? 2 * N : N); }
 }
 template <class T> __global__ void only_pointers(T x) { *x = 1; }
 """

@@ -50,9 +50,12 @@ def test_the_torch_op_passes_gradcheck_and_compiles(torch_op, capsys):
 
 @pytest.mark.runs_kernels
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("shape", [(33, 20), (0, 4)])
-def test_the_torch_op_matches_torch(torch, torch_op, device, shape):
-    gate, value = torch.randn(shape, device=device).T, torch.randn(shape, device=device).T
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((33, 20), "float32"), ((0, 4), "float32"), ((2, 5, 6), "bfloat16")]
+)
+def test_the_torch_op_matches_torch(torch, torch_op, device, shape, dtype):
+    gate = torch.randn(shape, device=device, dtype=getattr(torch, dtype)).mT
+    value = torch.randn_like(gate)[..., :1].expand_as(gate)
     torch.testing.assert_close(torch_op.swiglu(gate, value), torch.nn.functional.silu(gate) * value)
     with pytest.raises(ValueError, match="one shape"):
         torch_op.swiglu(gate, value[:1])

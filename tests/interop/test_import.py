@@ -210,7 +210,7 @@ def test_a_torch_tensor_is_only_borrowed_for_a_launch_on_its_own_stream(memory, 
     with recorded_launches() as launches:
         kernels.assign[1, 4](tensor, memory, 4)
         kernels.assign[1, 4, oro.Stream()](tensor, memory, 4)
-    assert tensor.calls == ["borrow", "take"]
+    assert tensor.calls == ["borrow", "borrow", "take"]  # This one has no storage to keep.
     assert [struct.unpack_from("Q", launch.arguments)[0] for launch in launches] == [memory.ptr + 8] * 2
 
 

@@ -235,8 +235,8 @@ def test_the_interfaces_stream_is_held_back_until_our_work_is_done(kernels, memo
 
 @on_cuda
 @pytest.mark.parametrize(("number", "waits"), [(1, True), (2, True), (None, False)])
-def test_the_interfaces_default_streams(cuda, kernels, memory, number, waits):
-    ours = oro.Stream()
+def test_the_interfaces_default_streams(cuda, kernels, number, waits):
+    ours, memory = oro.Stream(), oro.empty(1 << 20, np.float32)[-8:]  # No earlier test has used these bytes.
     with cuda.held(0, memory.context.handle):
         # Not by `ptr`, which would make it a known alias of our own allocation on that stream.
         kernels.assign[1, 4, ours](Interface(oro.resolve_pointer(memory).address, stream=number), None, 4)

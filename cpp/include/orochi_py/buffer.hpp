@@ -53,6 +53,8 @@ class OROCHI_API Buffer {
 
   /// Sets every element to the `dtype().size` bytes at `element`.
   void fill(const void* element, const StreamRef& stream = {}) const;
+  /// Contiguous, in the same context and of the same kind of memory.
+  Buffer copy(const StreamRef& stream = {}) const;
   /// Waits for the work that this library queued on the memory.
   void synchronize() const;
 

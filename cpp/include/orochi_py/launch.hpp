@@ -206,4 +206,12 @@ class OROCHI_API Launcher {
 /// Writes `value` as a number of type `dtype`, by the rules that kernel arguments follow.
 OROCHI_API void encode_number(const Argument& value, DType dtype, void* out);
 
+namespace host {
+
+/// float16, bfloat16 and the 8-bit floats, most of which a host cannot read by itself.
+OROCHI_API bool is_small_float(DType dtype);
+OROCHI_API double decode_small_float(const void* element, DType dtype);
+
+}  // namespace host
+
 }  // namespace oro

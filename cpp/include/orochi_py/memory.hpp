@@ -46,8 +46,23 @@ struct AllocationOptions {
 
 OROCHI_API Buffer empty(Dims shape, DType dtype, const AllocationOptions& options = {});
 OROCHI_API Buffer zeros(Dims shape, DType dtype, const AllocationOptions& options = {});
+/// Each element is the `dtype.size` bytes at `element`.
+OROCHI_API Buffer full(Dims shape, DType dtype, const void* element, const AllocationOptions& options = {});
+/// Adds the context of `other` if that is device memory and the options name no place.
+OROCHI_API AllocationOptions placed_like(const Buffer& other, AllocationOptions options = {});
+inline Buffer empty_like(const Buffer& other, const AllocationOptions& options = {}) {
+  return empty(other.shape(), other.dtype(), placed_like(other, options));
+}
+inline Buffer zeros_like(const Buffer& other, const AllocationOptions& options = {}) {
+  return zeros(other.shape(), other.dtype(), placed_like(other, options));
+}
 /// A new buffer with the contents of `source`.
 OROCHI_API Buffer to_device(const Buffer& source, const AllocationOptions& options = {});
+
+/// Of the device memory of a context's buffers. Idle blocks count as reserved.
+OROCHI_API PoolUsage memory_stats(Context* context = nullptr);
+/// Waits for the context's work, and gives its idle device and pinned memory back.
+OROCHI_API void empty_cache(Context* context = nullptr);
 
 /// Ordinary host memory as a Buffer. Without an owner, it must outlast the work queued on it.
 OROCHI_API Buffer host_view(Layout layout, bool read_only = false, Owner owner = {});
@@ -65,6 +80,16 @@ OROCHI_API Buffer register_host(const Buffer& host, const RegisterOptions& optio
 /// Shapes and dtypes must be equal; strides and overlap are free. Without a stream it returns when a
 /// host `dst` may be read and a host `src` reused.
 OROCHI_API void copy(const Buffer& dst, const Buffer& src, const StreamRef& stream = {});
+
+/// The one element of a buffer, whose bytes must be those of a `T`. It waits for the buffer's work.
+template <class T>
+T item(const Buffer& buffer) {
+  if (buffer.size() != 1 || buffer.dtype().size != sizeof(T))
+    throw std::invalid_argument("item needs a buffer of one element, of the size of its type");
+  T value;
+  copy(host_view({reinterpret_cast<Address>(&value), buffer.dtype(), buffer.shape(), {}}), buffer);
+  return value;
+}
 
 /// The pinned memory that large copies of ordinary host memory now hold for a device.
 OROCHI_API std::size_t staging_bytes(const Device& device);

@@ -64,23 +64,20 @@ Buffer transpose(const Buffer& buffer, Dims axes) {
   return buffer.transpose(axes);
 }
 
-std::string element_bytes(py::handle value, DType dtype) {
-  const std::uint32_t widest = dtype.kind == DType::complex ? 16 : 8;
-  if (dtype.kind != DType::opaque && dtype.kind <= DType::boolean && dtype.size <= widest) {
-    Argument number;
-    if (!read_number(value, number)) number = unknown_argument(value);
-    std::string bytes(dtype.size, '\0');
-    encode_number(number, dtype, bytes.data());
-    return bytes;
-  }
-  const py::object spelled = from_dtype(dtype);
-  // NumPy would take the number for the bits of the record that stands for the type.
-  if (dtype.kind > DType::boolean && !spelled.attr("names").is_none() && !value.equal(py::int_(0)))
-    throw py::type_error("filling 8-bit floats with a number needs ml_dtypes; or fill a view of uint8");
-  const py::object element = py::module_::import("numpy").attr("asarray")(value, spelled);
-  if (element.attr("size").cast<int>() != 1)
-    throw py::value_error("a fill takes one element; for more use copy");
-  return element.attr("tobytes")().cast<std::string>();
+py::object item_of(const Buffer& buffer) {
+  if (buffer.size() != 1)
+    throw py::value_error(
+        py::str("a buffer of shape {} is not one element").format(to_tuple(buffer.shape())));
+  const py::object array = copy_to_numpy(buffer);
+  if (!host::is_small_float(buffer.dtype())) return array.attr("item")();
+  return py::float_(
+      host::decode_small_float(array.attr("tobytes")().cast<std::string>().data(), buffer.dtype()));
+}
+
+py::object number_of(const Buffer& buffer) {
+  if (buffer.size() != 1)
+    throw py::type_error(py::str("a buffer of shape {} is not one number").format(to_tuple(buffer.shape())));
+  return item_of(buffer);
 }
 
 py::object as_numpy(const Buffer& buffer, py::handle dtype, py::handle copy) {
@@ -157,7 +154,12 @@ void bind_description(ClassBase& type) {
              if (self.shape().empty()) throw py::type_error("a buffer with no axes has no length");
              return self.shape()[0];
            })
-      .def("__bool__", "{-> bool}", [](py::handle) { return true; })
+      .def("__bool__", "{-> bool}",
+           [](const Buffer& self) { return self.size() != 1 || self.closed() || to_bool(item_of(self)); })
+      .def("__int__", "{-> int}",
+           [](const Buffer& self) { return checked(PyNumber_Long(number_of(self).ptr())); })
+      .def("__float__", "{-> float}",
+           [](const Buffer& self) { return checked(PyNumber_Float(number_of(self).ptr())); })
       .def("__repr__", "", describe);
 }
 
@@ -194,6 +196,16 @@ void bind_operations(ClassBase& type) {
             unlocked([&] { self.fill(element.data(), stream); });
           },
           py::arg("value"), stream)
+      .def(
+          "copy", "{StreamLike | None -> Buffer} A contiguous copy, in the same context and kind of memory.",
+          [](const Buffer& self, const StreamRef& stream) {
+            return unlocked([&] { return self.copy(stream); });
+          },
+          stream)
+      .def("item",
+           "{-> Any} Its one element as a Python number. `bool`, `int` and `float` of such a buffer give "
+           "that element's.",
+           item_of)
       .def("numpy",
            "{-> NDArray[Any]} Its contents as a new array, once the work that this library queued on it has "
            "run.",

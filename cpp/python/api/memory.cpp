@@ -1,7 +1,9 @@
 // Making buffers, and copying.
 #include "interop/arrays.hpp"
 #include "interop/dtypes.hpp"
+#include "interop/numbers.hpp"
 #include "interop/numpy.hpp"
+#include "runtime/records.hpp"
 
 namespace oro::python {
 namespace {
@@ -12,17 +14,28 @@ namespace {
   "*, kind='device', stream=None, context=None, pool=None, pooled=True, pitched=False, portable=False, " \
   "write_combined=False, attach='global')\n--\n\n"
 
-/// Two arguments that say what to allocate, then the keywords that say where.
-using Given = std::array<py::handle, 11>;
+#define ALLOCATION_TYPES                                                                                    \
+  "MemoryKind | str, StreamLike | None, Context | None, MemoryPool | None, bool, bool, bool, bool, Attach " \
+  "| str -> Buffer} "
+
+/// The arguments that say what to allocate, then the keywords that say where.
+constexpr std::size_t keyword_count = 9;
+template <std::size_t Leading>
+using Given = std::array<py::handle, Leading + keyword_count>;
+
+py::handle stats_type;
 
 struct Placement {
-  Placement(const Given& given, bool has_keywords) {
-    if (has_keywords) read(given);
+  template <std::size_t Count>
+  Placement(const std::array<py::handle, Count>& given, bool has_keywords) {
+    if (has_keywords) read(given.end() - keyword_count);
   }
 
-  void read(const Given& given) {
-    const auto& [first, second, kind, stream, in_context, from_pool, pooled, pitched, portable,
-                 write_combined, attach] = given;
+  void read(const py::handle* keywords) {
+    Given<0> given;
+    std::copy_n(keywords, keyword_count, given.begin());
+    const auto& [kind, stream, in_context, from_pool, pooled, pitched, portable, write_combined, attach] =
+        given;
     if (kind) options.kind = to_enum<MemoryKind>(kind, "kind");
     options.stream = to_stream(stream);
     options.context = context = unwrap_optional<Context>(in_context);
@@ -45,12 +58,40 @@ PyObject* call_allocate(PyObject*, PyObject* const* arguments, Py_ssize_t count,
   return guarded([&] {
     static const Signature signature{
         Allocate == empty ? "empty" : "zeros", {"shape", "dtype", ALLOCATION_KEYWORDS}, 2, 2};
-    Given given;
+    Given<2> given;
     signature.bind(arguments, count, keywords, given.data());
     Dims shape = to_dims(given[0], "shape");
     const DType dtype = to_dtype(given[1]);
     const Placement placement(given, keywords != nullptr);
     return wrap(unlocked([&] { return Allocate(std::move(shape), dtype, placement.options); }));
+  });
+}
+
+PyObject* call_full(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+  return guarded([&] {
+    static const Signature signature{"full", {"shape", "value", "dtype", ALLOCATION_KEYWORDS}, 3, 3};
+    Given<3> given;
+    signature.bind(arguments, count, keywords, given.data());
+    Dims shape = to_dims(given[0], "shape");
+    const DType dtype = to_dtype(given[2]);
+    const std::string element = element_bytes(given[1], dtype);
+    const Placement placement(given, keywords != nullptr);
+    return wrap(unlocked([&] { return full(std::move(shape), dtype, element.data(), placement.options); }));
+  });
+}
+
+template <Buffer (*Allocate)(Dims, DType, const AllocationOptions&)>
+PyObject* call_like(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+  return guarded([&] {
+    static const Signature signature{
+        Allocate == empty ? "empty_like" : "zeros_like", {"a", "dtype", ALLOCATION_KEYWORDS}, 1, 2};
+    Given<2> given;
+    signature.bind(arguments, count, keywords, given.data());
+    const Placement placement(given, keywords != nullptr);
+    const Buffer other = to_buffer(given[0]);
+    const DType dtype = given[1] && !given[1].is_none() ? to_dtype(given[1]) : other.dtype();
+    return wrap(
+        unlocked([&] { return Allocate(other.shape(), dtype, placed_like(other, placement.options)); }));
   });
 }
 
@@ -70,7 +111,7 @@ Buffer to_source(py::handle array, py::handle dtype, const StreamRef& stream) {
 PyObject* call_to_device(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
   return guarded([&] {
     static const Signature signature{"to_device", {"array", "dtype", ALLOCATION_KEYWORDS}, 1, 2};
-    Given given;
+    Given<2> given;
     signature.bind(arguments, count, keywords, given.data());
     const Placement placement(given, keywords != nullptr);
     const Buffer source = to_source(given[0], given[1], placement.options.stream);
@@ -119,20 +160,27 @@ PyObject* call_copy(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyO
 void bind_memory(py::module_& module) {
   static std::array definitions{
       fast_call("empty", call_allocate<empty>,
-                "empty(shape, dtype, " ALLOCATION_SIGNATURE
-                "{Shape, DType, MemoryKind | str, StreamLike | None, Context | None, MemoryPool | None, "
-                "bool, bool, bool, bool, Attach | str -> Buffer} A new Buffer of device, pinned or managed "
-                "memory, not initialized. Device memory comes from the\n"
-                "stream-ordered pool unless `pooled=False` or `pitched=True`, which aligns its rows."),
+                "empty(shape, dtype, " ALLOCATION_SIGNATURE "{Shape, DType, " ALLOCATION_TYPES
+                "A new Buffer of device, pinned or managed memory, not initialized. Device memory is cached "
+                "and stream-ordered "
+                "unless `pooled=False` or `pitched=True`, which aligns its rows."),
       fast_call("zeros", call_allocate<zeros>,
-                "zeros(shape, dtype, " ALLOCATION_SIGNATURE
-                "{Shape, DType, MemoryKind | str, StreamLike | None, Context | None, MemoryPool | None, "
-                "bool, bool, bool, bool, Attach | str -> Buffer} Like `empty`, filled with zeros."),
+                "zeros(shape, dtype, " ALLOCATION_SIGNATURE "{Shape, DType, " ALLOCATION_TYPES
+                "Like `empty`, filled with zeros."),
+      fast_call("full", call_full,
+                "full(shape, value, dtype, " ALLOCATION_SIGNATURE "{Shape, object, DType, " ALLOCATION_TYPES
+                "Like `empty`, filled with `value`."),
       fast_call(
-          "to_device", call_to_device,
-          "to_device(array, dtype=None, " ALLOCATION_SIGNATURE
-          "{Array | ArrayLike, DType | None, MemoryKind | str, StreamLike | None, Context | None, MemoryPool "
-          "| None, bool, bool, bool, bool, Attach | str -> Buffer} Like `empty`, with a copy of any array."),
+          "empty_like", call_like<empty>,
+          "empty_like(a, dtype=None, " ALLOCATION_SIGNATURE "{Array, DType | None, " ALLOCATION_TYPES
+          "Like `empty`, with the shape and dtype of any array, and in its context if it is device memory."),
+      fast_call("zeros_like", call_like<zeros>,
+                "zeros_like(a, dtype=None, " ALLOCATION_SIGNATURE "{Array, DType | None, " ALLOCATION_TYPES
+                "Like `empty_like`, filled with zeros."),
+      fast_call("to_device", call_to_device,
+                "to_device(array, dtype=None, " ALLOCATION_SIGNATURE
+                "{Array | ArrayLike, DType | None, " ALLOCATION_TYPES
+                "Like `empty`, with a copy of any array."),
       fast_call(
           "copy", call_copy,
           "copy(dst, src, *, stream=None)\n--\n\n{Array | TextureArray, Array | TextureArray, StreamLike | "
@@ -162,6 +210,22 @@ void bind_memory(py::module_& module) {
       },
       py::arg("array"), py::kw_only(), py::arg("portable") = false, py::arg("read_only") = false,
       py::arg("io_memory") = false, py::arg("context") = py::none());
+  stats_type = define_record(
+      module, "MemoryStats", "used used_peak reserved reserved_peak",
+      "{int, int, int, int} A context's device memory, in bytes. What is reserved includes idle blocks.");
+  def(
+      module, "memory_stats",
+      "{Context | None -> MemoryStats} The device memory of a context's buffers, now and at its peak.",
+      [](Context* context) {
+        const PoolUsage stats = unlocked([&] { return memory_stats(context); });
+        return stats_type(stats.used, stats.used_peak, stats.reserved, stats.reserved_peak);
+      },
+      py::arg("context") = py::none());
+  def(
+      module, "empty_cache",
+      "{Context | None -> None} Waits for a context's work, and gives its idle device and pinned memory "
+      "back.",
+      [](Context* context) { unlocked([&] { empty_cache(context); }); }, py::arg("context") = py::none());
   def(
       module, "_staging_bytes", "{Device -> int}", [](Device& device) { return staging_bytes(device); },
       py::arg("device"));

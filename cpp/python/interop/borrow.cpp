@@ -22,7 +22,8 @@ Library library_of(py::handle object) {
   if (type.ptr() == last.first) return last.second;
   auto found = known.find(type.ptr());
   if (found == known.end()) {
-    const bool is_cupy = comes_from(object, "cupy") && type.is(py::module_::import("cupy").attr("ndarray"));
+    const bool is_cupy = comes_from(object, "cupy") &&
+                         type.is(py::getattr(py::module_::import("cupy"), "ndarray", py::none()));
     const Library library = is_cupy                       ? Library::cupy
                             : comes_from(object, "torch") ? Library::torch
                                                           : Library::other;
@@ -51,16 +52,24 @@ bool is_from_torchs_allocator(py::handle object, const void* data) {
   return true;
 }
 
-/// torch never destroys the streams of its own pool. One that it was only given has its handle for an id.
+/// A stream that torch was only given has its handle for an id.
+bool is_of_torchs_pool(std::uintptr_t handle, int ordinal) try {
+  const py::object stream = py::module_::import("torch").attr("cuda").attr("current_stream")(ordinal);
+  const py::int_ number(handle);
+  return number.equal(stream.attr("cuda_stream")) && !number.equal(stream.attr("stream_id"));
+} catch (const py::error_already_set& error) {
+  if (!error.matches(PyExc_Exception)) throw;
+  return false;
+}
+
+/// torch never destroys the streams of its own pool.
 const Owner* owner_of_torch_stream(std::uintptr_t handle, int ordinal) {
   static const auto& nobody = *new Owner(std::make_shared<char>());
   static auto& pooled = *new std::unordered_set<std::uintptr_t>;
   static std::uintptr_t last_external = 0;
   if (handle == 0 || handle == last_external) return nullptr;
   if (pooled.count(handle) != 0) return &nobody;
-  const py::object stream = py::module_::import("torch").attr("cuda").attr("current_stream")(ordinal);
-  const py::int_ number(handle);
-  if (!number.equal(stream.attr("cuda_stream")) || number.equal(py::getattr(stream, "stream_id", number))) {
+  if (!is_of_torchs_pool(handle, ordinal)) {
     last_external = handle;
     return nullptr;
   }

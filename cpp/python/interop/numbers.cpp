@@ -58,6 +58,21 @@ std::optional<DType::Kind> kind_of(py::handle value) {
 
 }  // namespace
 
+std::string element_bytes(py::handle value, DType dtype) {
+  const std::uint32_t widest = dtype.kind == DType::complex ? 16 : 8;
+  if (dtype.kind != DType::opaque && dtype.size <= widest) {
+    Argument number;
+    if (!read_number(value, number)) number = unknown_argument(value);
+    std::string bytes(dtype.size, '\0');
+    encode_number(number, dtype, bytes.data());
+    return bytes;
+  }
+  const py::object element = py::module_::import("numpy").attr("asarray")(value, from_dtype(dtype));
+  if (element.attr("size").cast<int>() != 1)
+    throw py::value_error("a fill takes one element; for more use copy");
+  return element.attr("tobytes")().cast<std::string>();
+}
+
 bool read_number(py::handle value, Argument& out) {
   if (long number = 0; read_small_int(value.ptr(), number)) {
     out = Argument(number);

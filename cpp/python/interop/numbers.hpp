@@ -22,6 +22,9 @@ inline bool read_small_int(PyObject* value, long& out) {
 /// False if `value` is no number.
 bool read_number(py::handle value, Argument& out);
 
+/// `value` as one element of that type.
+std::string element_bytes(py::handle value, DType dtype);
+
 /// Stands for a value that nothing takes, so that the core's error can name its type.
 inline Argument unknown_argument(py::handle value) {
   Argument argument;

@@ -62,6 +62,7 @@ py::object new_numpy(const Dims& shape, DType dtype) {
 py::object numpy_over(const Buffer& buffer) {
   const py::dtype dtype = from_dtype(buffer.dtype());
   if (buffer.nbytes() == 0) return py::array(dtype, sizes(buffer.shape()));
+  unlocked([&] { host::note_alias(buffer); });
   // Not a Buffer object, which could be closed through the array's `base`.
   const py::capsule base(new Buffer(buffer), [](void* kept) { delete static_cast<Buffer*>(kept); });
   py::array array(dtype, sizes(buffer.shape()), sizes(buffer.strides()),

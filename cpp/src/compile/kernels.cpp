@@ -1,5 +1,5 @@
 // The survey gives each kernel's symbol. From that we spell its address in C++, and the build compiles the
-// source again with a signature probe for each address.
+// source again with a signature probe for each address. For a plain source the addresses are guessed instead.
 #include "compile/kernels.hpp"
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <set>
 
 #include "compile/fields.hpp"
+#include "compile/guess.hpp"
 #include "compile/lexer.hpp"
 #include "compile/names.hpp"
 #include "compile/signature.hpp"
@@ -119,6 +120,32 @@ class Builder {
     return binary_of(kernels, std::move(result));
   }
 
+  /// Nothing unless the image turns out to have just the kernels that were guessed.
+  std::optional<Binary> try_guess(const std::vector<std::string>& instantiate) {
+    const auto names = guess_kernels(request_.text);
+    const auto has_none = [](const auto& header) {
+      const auto found = guess_kernels(header.second);
+      return found && found->empty();
+    };
+    if (!names || !std::all_of(request_.headers.begin(), request_.headers.end(), has_none))
+      return std::nullopt;
+    Kernels kernels;
+    for (const std::string& name : *names) kernels.push_back({"", {}, {{name, "&::" + name}}});
+    for (const std::string& name : instantiate) kernels.push_back({"", {name}, {{name, "&" + name}}});
+    CompileResult result = attempt(kernels);
+    std::multiset<std::string> defined;
+    for (const std::string& symbol : result.defined) {
+      if (!starts_with(symbol, "_Z16orochi_signature")) defined.insert(symbol);
+    }
+    if (!result.ok || defined != std::multiset(result.kernels.begin(), result.kernels.end()))
+      return std::nullopt;
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+      const Declaration declared = declaration_of(result.kernels[i]);
+      if (declared.parameters) kernels[i].spellings.front().name = with_vector_names(declared.name);
+    }
+    return binary_of(kernels, std::move(result));
+  }
+
  private:
   CompileResult attempt(const Kernels& kernels) {
     CompileRequest request = request_;
@@ -197,6 +224,7 @@ void fail(const CompileRequest& request, const std::string& raw_log) {
 
 Binary compile_kernels(const CompileRequest& request, const std::vector<std::string>& instantiate,
                        backends::Compiler& compiler) {
+  if (auto binary = Builder(request, compiler).try_guess(instantiate)) return std::move(*binary);
   return Builder(request, compiler).run(survey(request, instantiate, compiler));
 }
 

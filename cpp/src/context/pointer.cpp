@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "context/block_ledger.hpp"
 #include "context/scope.hpp"
 
 namespace oro {
@@ -19,6 +20,7 @@ inline Found find(Address address, Backend* only) {
   Found found;
   const auto knows = [&](BackendImpl& backend) {
     backend.check(backend.driver->describe_pointer(address, found));
+    if (found.kind != MemoryKind::unregistered) ledger::correct(address, found);
     if (found.kind != MemoryKind::unregistered) found.backend = &backend;
     return found.backend != nullptr;
   };
@@ -139,6 +141,7 @@ std::optional<PointerAttributeValue> pointer_attribute(Address address, PointerA
   const Status status = found.backend->driver->pointer_attribute(address, attribute, value.words);
   if (status.code == code::invalid_value) return std::nullopt;
   if (!status.ok()) found.backend->fail(status, text("pointer attribute ", static_cast<int>(attribute)));
+  if (attribute == PointerAttribute::range_size && found.size != 0) value.words[0] = found.size;
   if (attribute == PointerAttribute::context && value.words[0] != 0) {
     value.context = found.backend->registry.adopt(as_pointer(value.words[0]));
   }

@@ -97,7 +97,8 @@ void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) 
 
 /// A flat copy between a GPU and idle host memory takes microseconds, and all that we add shows beside it.
 /// False, with nothing written, for any other copy.
-[[gnu::hot]] bool try_small_transfer(Direction direction, const Buffer& device, Address host, bool pinned) {
+[[gnu::hot]] bool try_small_transfer(Direction direction, const Buffer& device, Address host,
+                                     Allocation* pinned) {
   Allocation& memory = memory_of(device);
   if (!device.is_contiguous() || memory.is_on_host() || memory.home) return false;
   ContextImpl& context = *memory.context;
@@ -106,7 +107,7 @@ void copy_with_driver(const Queue& queue, const Buffer& dst, const Buffer& src) 
   const Queue queue(memory.context);
   memory.use(queue, direction == Direction::up ? Access::read_write : Access::read);
   const Status status =
-      transfer_and_wait(context, {direction, device.address(), host, device.nbytes()}, pinned);
+      transfer_and_wait(queue, {direction, device.address(), host, device.nbytes()}, pinned);
   // The longer way also copes with a range that is only partly registered.
   if (status.code == code::invalid_value) return false;
   context.check(status);
@@ -121,7 +122,8 @@ bool try_small_transfer(const Buffer& dst, const Buffer& src) {
   const bool pinned =
       memory.kind == MemoryKind::pinned && memory.context.get() == memory_of(device).context.get();
   if (!host.is_contiguous() || (memory.context && !pinned) || !memory.is_idle()) return false;
-  return try_small_transfer(up ? Direction::up : Direction::down, device, host.address(), pinned);
+  return try_small_transfer(up ? Direction::up : Direction::down, device, host.address(),
+                            pinned ? &memory : nullptr);
 }
 
 /// Whether a view of `host` would be laid out as `buffer` is, and have no earlier work to wait for.
@@ -162,7 +164,7 @@ void host::copy_from(const Buffer& dst, const Layout& src) {
   require_usable_process();
   if (is_idle_twin(src, dst)) {
     require_writable(dst);
-    if (try_small_transfer(Direction::up, dst, src.address, false)) return;
+    if (try_small_transfer(Direction::up, dst, src.address, nullptr)) return;
   }
   copy(dst, host_view(src, true));
 }
@@ -171,7 +173,7 @@ void host::copy_to(const Layout& dst, const Buffer& src) {
   require_usable_process();
   if (is_idle_twin(dst, src)) {
     require_readable(memory_of(src));
-    if (try_small_transfer(Direction::down, src, dst.address, false)) return;
+    if (try_small_transfer(Direction::down, src, dst.address, nullptr)) return;
   }
   copy(host_view(dst), src);
 }

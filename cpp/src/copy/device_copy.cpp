@@ -3,6 +3,7 @@
 #include <set>
 
 #include "copy/copy_plan.hpp"
+#include "copy/kernels.hpp"
 #include "copy/transfer.hpp"
 #include "memory/alloc/scratch.hpp"
 
@@ -68,7 +69,20 @@ void copy_flat_between_peers(const Queue& queue, const Buffer& dst, const Buffer
 void copy_on_device(const Queue& queue, const Buffer& dst, const Buffer& src) {
   const Scope scope(*queue.context);
   const Layout to = as_device_sees(dst), from = as_device_sees(src);
-  const Boxes boxes({to, from}, queue.context->device.limits.pitch);
+  const CopyPlan plan(to, from);
+  const bool overlaps = extent_of(to).overlaps(extent_of(from));
+  const auto by_way_of_scratch = [&] {
+    const Buffer scratch = device_scratch(queue, dense_like(to));
+    copy_on_device(queue, scratch, src);
+    copy_on_device(queue, dst, scratch);
+  };
+  ContextImpl& context = *queue.context;
+  if (!plan.is_flat() && suits_kernels(context, memory_of(dst)) && suits_kernels(context, memory_of(src)) &&
+      may_have_copy_kernels(context) && is_worth_a_kernel(queue, plan)) {
+    if (overlaps) return by_way_of_scratch();
+    if (try_copy_by_kernel(queue, plan, [&] { announce(queue, dst, src); })) return;
+  }
+  const Boxes boxes(plan, context.device.limits.pitch);
   if (boxes.are_too_many() && !queue.is_being_captured()) {
     if (memory_of(dst).kind != MemoryKind::pinned) return copy_by_way_of_host(queue, dst, queue, src);
     queue.wait_on_host();
@@ -77,11 +91,7 @@ void copy_on_device(const Queue& queue, const Buffer& dst, const Buffer& src) {
   constexpr std::size_t most_graph_nodes = 4096;
   if (boxes.are_too_many() && boxes.count() > most_graph_nodes)
     refuse_in_capture(queue, "its strides need too many driver calls");
-  if (extent_of(to).overlaps(extent_of(from))) {
-    const Buffer scratch = device_scratch(queue, dense_like(to));
-    copy_on_device(queue, scratch, src);
-    return copy_on_device(queue, dst, scratch);
-  }
+  if (overlaps) return by_way_of_scratch();
   memory_of(dst).use(queue);
   memory_of(src).use(queue, Access::read);
   boxes.enqueue(queue, Space::device, Space::device);

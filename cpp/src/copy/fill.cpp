@@ -1,11 +1,12 @@
-// Fills with elements of any size, on any view, with no kernel.
+// Fills with elements of any size, on any view.
 //
-// Drivers set runs of 1, 2 or 4 bytes. Everything else starts from one such run and doubles it by
-// copies, which takes a number of calls that is logarithmic in the size.
+// Drivers set runs of 1, 2 or 4 bytes, and a kernel does the rest. Without one, a fill starts from one such
+// run and doubles it by copies, which takes a number of calls that is logarithmic in the size.
 #include <algorithm>
 #include <cstring>
 
 #include "copy/copy_plan.hpp"
+#include "copy/kernels.hpp"
 #include "copy/transfer.hpp"
 
 namespace oro {
@@ -64,6 +65,21 @@ void fill_on_device(const Queue& queue, const Layout& layout, const char* elemen
   }
 }
 
+bool try_kernels(const Queue& queue, const Layout& layout, const char* element) {
+  const CopyPlan plan(layout, layout);
+  const std::size_t size = layout.dtype.size;
+  const unsigned unit = repeated_unit(element, size);
+  if (plan.is_flat() && unit != 0 && plan.dst % unit == 0) return false;
+  Layout broadcast = layout;
+  std::fill(broadcast.strides.begin(), broadcast.strides.end(), 0);
+  const CopyPlan from_first(layout, broadcast);
+  if (!is_worth_a_kernel(queue, from_first)) return false;
+  // An element of another size is written once, and the rest are copied from it.
+  return try_fill_by_kernel(queue, plan, element, unit != 0 ? unit : size) ||
+         try_copy_by_kernel(queue, from_first,
+                            [&] { fill_on_device(queue, {layout.address, layout.dtype, {}, {}}, element); });
+}
+
 void fill_on_host(const Layout& layout, const char* element) {
   const CopyPlan plan(layout, layout);
   if (plan.is_flat() && repeated_unit(element, layout.dtype.size) == 1) {
@@ -96,7 +112,9 @@ void Buffer::fill(const void* element, const StreamRef& stream) const {
     refuse_stream(queue, *memory.context);
   const Scope scope(*queue.context);
   memory.use(queue);
-  fill_on_device(queue, {device_address(), dtype(), shape(), strides()}, bytes);
+  const Layout on_device{device_address(), dtype(), shape(), strides()};
+  if (!suits_kernels(*queue.context, memory) || !try_kernels(queue, on_device, bytes))
+    fill_on_device(queue, on_device, bytes);
   if (!stream && memory.kind == MemoryKind::managed) queue.wait_on_host();
 }
 

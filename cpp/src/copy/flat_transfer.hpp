@@ -1,7 +1,7 @@
 // One contiguous copy between the host and a device, on the default stream, to its end.
 #pragma once
 
-#include "context/context.hpp"
+#include "memory/allocation.hpp"
 
 namespace oro {
 
@@ -15,6 +15,7 @@ struct Transfer {
 };
 
 /// In a Scope of the context. Returns when the host memory may be reused or read.
-Status transfer_and_wait(ContextImpl& context, const Transfer& transfer, bool is_pinned);
+/// `pinned` is the host memory, if it is pinned.
+Status transfer_and_wait(const Queue& queue, const Transfer& transfer, Allocation* pinned);
 
 }  // namespace oro

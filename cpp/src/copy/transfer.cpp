@@ -5,7 +5,10 @@
 #include "base/pages.hpp"
 #include "context/wait.hpp"
 #include "copy/copy_plan.hpp"
+#include "copy/device_copy.hpp"
+#include "copy/kernels.hpp"
 #include "copy/staging.hpp"
+#include "memory/alloc/scratch.hpp"
 
 namespace oro {
 namespace {
@@ -55,7 +58,8 @@ void move(const Queue& queue, CopyPlan plan, const Buffer& device, const Buffer&
       memory_of(host).wait_on_host();
       if (try_staged(queue, transfer)) return;
     }
-    if (!queue.chosen && !queue.stream) return context.check(transfer_and_wait(context, transfer, pinned));
+    if (!queue.chosen && !queue.stream)
+      return context.check(transfer_and_wait(queue, transfer, pinned ? &memory_of(host) : nullptr));
   }
   move_boxes(queue, Boxes(std::move(plan), context.device.limits.pitch), host, direction);
 }
@@ -134,6 +138,48 @@ void download_and_unpack(const Queue& queue, const Buffer& host, const Buffer& d
   copy_between_hosts(host, fetched);
 }
 
+/// Whether the device may be the quicker one to put the elements in the other end's order.
+bool may_rearrange(const Queue& queue, const Buffer& device, const Buffer& host) {
+  constexpr std::size_t fewest_bytes = 256 << 10, wide = 256;
+  ContextImpl& context = *queue.context;
+  if (device.nbytes() < fewest_bytes || memory_of(device).is_on_host() || !may_have_copy_kernels(context))
+    return false;
+  const CopyPlan plan(layout_of(device), layout_of(host));
+  if (plan.is_flat() || plan.axes.size() > 8 || queue.is_being_captured()) return false;
+  // Pinned memory in wide rows moves at the bus's rate as it is.
+  return !is_pinned_for(queue, host) || plan.width < wide ||
+         Boxes(plan, context.device.limits.pitch).are_too_many();
+}
+
+/// Laid out as `host` is, but for its gaps. None if `device` is too, or there is no room.
+std::optional<Buffer> scratch_to_rearrange(const Queue& queue, const Buffer& device, const Buffer& host) try {
+  const Layout dense = dense_like(layout_of(host));
+  if (CopyPlan(layout_of(device), dense).is_flat()) return std::nullopt;
+  return device_scratch(queue, dense);
+} catch (const OutOfMemoryError&) {
+  return std::nullopt;
+}
+
+void upload_as_it_lies(const Queue& queue, const Buffer& device, const Buffer& host) {
+  if (try_direct(queue, {layout_of(device), layout_of(host)}, device, host, Direction::up)) return;
+  refuse_in_capture(queue, "its strides need packing on the host");
+  // The packing reads now what work queued earlier may still be writing.
+  if (queue.chosen && memory_of(host).context) queue.wait_on_host();
+  if (overlap(device, host)) memory_of(device).wait_on_host();
+  in_slabs(device, host, [&](const Buffer& to, const Buffer& from) {
+    // Packed in the device's own order, the host absorbs every transposition, reversal and broadcast.
+    const Buffer packed = host_scratch(dense_like(layout_of(to)));
+    copy_between_hosts(packed, from);
+    move(queue, {layout_of(to), layout_of(packed)}, to, packed, Direction::up);
+  });
+}
+
+void download_as_it_lies(const Queue& queue, const Buffer& host, const Buffer& device) {
+  if (try_direct(queue, {layout_of(host), layout_of(device)}, device, host, Direction::down)) return;
+  refuse_in_capture(queue, "its strides need unpacking on the host");
+  in_slabs(device, host, [&](const Buffer& from, const Buffer& to) { download_and_unpack(queue, to, from); });
+}
+
 }  // namespace
 
 void wait_for_host_work(const Queue& queue, const char* why) {
@@ -157,32 +203,34 @@ void copy_between_hosts(const Buffer& dst, const Buffer& src) {
 
 void upload(const Queue& queue, const Buffer& device, const Buffer& host) {
   const Scope scope(*queue.context);
-  if (try_direct(queue, {layout_of(device), layout_of(host)}, device, host, Direction::up)) return;
-  refuse_in_capture(queue, "its strides need packing on the host");
-  // The packing reads now what work queued earlier may still be writing.
-  if (queue.chosen && memory_of(host).context) queue.wait_on_host();
-  if (overlap(device, host)) memory_of(device).wait_on_host();
-  in_slabs(device, host, [&](const Buffer& to, const Buffer& from) {
-    // Packed in the device's own order, the host absorbs every transposition, reversal and broadcast.
-    const Buffer packed = host_scratch(dense_like(layout_of(to)));
-    copy_between_hosts(packed, from);
-    move(queue, {layout_of(to), layout_of(packed)}, to, packed, Direction::up);
+  if (!may_rearrange(queue, device, host)) return upload_as_it_lies(queue, device, host);
+  in_slabs(host, device, [&](const Buffer& from, const Buffer& to) {
+    const auto scratch = scratch_to_rearrange(queue, to, from);
+    upload_as_it_lies(queue, scratch.value_or(to), from);
+    if (scratch) copy_on_device(queue, to, *scratch);
   });
 }
 
 void download(const Queue& queue, const Buffer& host, const Buffer& device) {
   const Scope scope(*queue.context);
-  if (try_direct(queue, {layout_of(host), layout_of(device)}, device, host, Direction::down)) return;
-  refuse_in_capture(queue, "its strides need unpacking on the host");
-  in_slabs(device, host, [&](const Buffer& from, const Buffer& to) { download_and_unpack(queue, to, from); });
+  if (!may_rearrange(queue, device, host)) return download_as_it_lies(queue, host, device);
+  in_slabs(host, device, [&](const Buffer& to, const Buffer& from) {
+    const auto scratch = scratch_to_rearrange(queue, from, to);
+    if (scratch) copy_on_device(queue, *scratch, from);
+    download_as_it_lies(queue, to, scratch.value_or(from));
+  });
 }
 
 void copy_by_way_of_host(const Queue& up, const Buffer& dst, const Queue& down, const Buffer& src) {
   in_slabs(dst, src, [&](const Buffer& to, const Buffer& from) {
     const Buffer staged = host_scratch(dense_like(layout_of(to)));
-    download(down, staged, from);
+    {
+      const Scope scope(*down.context);
+      download_as_it_lies(down, staged, from);
+    }
     staged.synchronize();
-    upload(up, to, staged);
+    const Scope scope(*up.context);
+    upload_as_it_lies(up, to, staged);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "base/undo.hpp"
 #include "context/wait.hpp"
 #include "memory/registered_ranges.hpp"
+#include "memory/tally.hpp"
 
 namespace oro {
 namespace {
@@ -19,6 +20,18 @@ void admit_graph(Object& memory, const Queue& queue) {
 
 Allocation::~Allocation() {
   if (has(holds_record)) aliases::let_go(extent);
+  if (tallied_ != Tallied::no) add_to_tally(-static_cast<std::int64_t>(extent.size()));
+}
+
+void Allocation::tally(Tallied how) {
+  tallied_ = how;
+  add_to_tally(static_cast<std::int64_t>(extent.size()));
+}
+
+void Allocation::add_to_tally(std::int64_t bytes) {
+  auto& counts = context->attached<MemoryTally>();
+  counts.add_used(bytes);
+  if (tallied_ == Tallied::as_used_and_reserved) counts.add_reserved(bytes);
 }
 
 void Allocation::admit(const Queue& queue, Access needs) {
@@ -44,6 +57,7 @@ void Allocation::hold_record() {
 }
 
 void Allocation::note_alias() {
+  was_shown.store(true, std::memory_order_relaxed);
   if (extent.size() == 0 || (flags_.fetch_or(may_have_aliases) & may_have_aliases) != 0) return;
   hold_record();
   if (was_used) aliases::add_earlier_work(extent, usage.pending());

@@ -53,6 +53,10 @@ struct Allocation : Object {
   /// Every stream that may still hold work.
   std::vector<Ref<Timeline>> timelines();
 
+  /// Counts it in `memory_stats` for as long as it lasts. A cache counts what it reserves by itself.
+  enum class Tallied : std::uint8_t { no, as_used, as_used_and_reserved };
+  void tally(Tallied how);
+
   /// What keeps another library's memory alive; null for ours.
   virtual const Owner* owner() const { return nullptr; }
   /// Whether something but this keeps that too.
@@ -72,6 +76,7 @@ struct Allocation : Object {
   /// A library uses it on a stream that we cannot follow, so its free waits for the whole context.
   std::atomic<bool> escaped{false};
   std::atomic<bool> was_used{false};
+  std::atomic<bool> was_shown{false};                  ///< The host's code has had its address.
   std::atomic<Access> own_access{Access::read_write};  ///< Of its own device; virtual memory can change it.
   bool is_virtual = false;
   bool shareable = false;  ///< With another process.
@@ -113,7 +118,9 @@ struct Allocation : Object {
 
  private:
   void hold_record();
+  void add_to_tally(std::int64_t bytes);
 
+  Tallied tallied_ = Tallied::no;
   std::atomic<std::uint8_t> flags_{0};
 };
 

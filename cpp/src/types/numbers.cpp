@@ -127,6 +127,32 @@ std::string describe(const Argument& value) {
   return text("an object of type ", value.text);
 }
 
+bool host::is_small_float(DType dtype) {
+  const ElementType* type = find_element_type(dtype);
+  return type && type->format.exponent_bits != 0;
+}
+
+double host::decode_small_float(const void* element, DType dtype) {
+  if (!is_small_float(dtype)) throw TypeError(dtype_name(dtype) + " is not a float of 8 or 16 bits");
+  const auto [exponent_bits, bias, style] = find_element_type(dtype)->format;
+  unsigned bits = 0;
+  std::memcpy(&bits, element, dtype.size);
+  if (style == SmallFloat::power_of_two)
+    return bits == UINT8_MAX ? NAN : std::ldexp(1, static_cast<int>(bits) - bias);
+  const int width = dtype.size == 1 ? 8 : 16, fraction_bits = width - 1 - exponent_bits;
+  const unsigned sign = 1U << (width - 1), one = 1U << fraction_bits, magnitude = bits & ~sign;
+  if (style == SmallFloat::ieee     ? magnitude > sign - one
+      : style == SmallFloat::finite ? magnitude == sign - 1
+                                    : bits == sign)
+    return NAN;
+  const int exponent = static_cast<int>(magnitude >> fraction_bits);
+  const double value = style == SmallFloat::ieee && magnitude == sign - one
+                           ? HUGE_VAL
+                           : std::ldexp(magnitude % one + (exponent != 0 ? one : 0),
+                                        std::max(exponent, 1) - bias - fraction_bits);
+  return (bits & sign) != 0 ? -value : value;
+}
+
 void encode_number(const Argument& value, DType dtype, void* out) {
   const Fit fit = write_number(value, dtype, static_cast<char*>(out));
   if (fit == Fit::wrong_kind)

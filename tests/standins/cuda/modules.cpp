@@ -28,6 +28,10 @@ void load(CUmodule* out, const void* image) {
   require(cubin.architecture <= capability && (cubin.is_ptx || cubin.architecture / 10 == capability / 10),
           CUDA_ERROR_NO_BINARY_FOR_GPU);
 
+  // No kernel runs here, so the library must copy and fill without its own.
+  for (const auto& kernel : cubin.kernels)
+    require(kernel.first.rfind("_ZN6orochi4copy", 0) != 0, CUDA_ERROR_NO_BINARY_FOR_GPU);
+
   const auto module = create<Module>("module", context);
   const int shared_limit =
       device(context->ordinal).attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);

@@ -14,13 +14,9 @@
 #define OROCHI_HIP 0
 #define OROCHI_CPU 1
 
-// A survey tells kernels from other functions by their alignment: it is the one mark that both g++ and
+// Kernels are told from other functions by their alignment: it is the one mark that both g++ and
 // clang++ keep on static functions and on template instances.
-#ifdef OROCHI_CPU_KERNEL_ALIGNMENT
 #define __global__ __attribute__((used, aligned(OROCHI_CPU_KERNEL_ALIGNMENT)))
-#else
-#define __global__
-#endif
 #define __device__
 #define __host__
 #define __constant__ __attribute__((used))

@@ -1,4 +1,5 @@
 // New buffers of every kind.
+#include "memory/alloc/cache.hpp"
 #include "memory/alloc/resource.hpp"
 #include "memory/alloc/scratch.hpp"
 
@@ -58,13 +59,18 @@ Ref<Allocation> allocate_pitched(const Queue& queue, Layout& layout, std::size_t
 Ref<Allocation> allocate(const Queue& queue, const AllocationOptions& options, Layout& layout,
                          std::size_t size) {
   if (size == 0) return new Allocation(queue.context, options.kind);
-  if (options.kind == MemoryKind::pinned)
-    return PinnedResource({options.portable, options.write_combined}).allocate(queue, size);
+  ContextImpl& context = *queue.context;
+  if (options.kind == MemoryKind::pinned) {
+    Cache* cache = options.portable || options.write_combined ? nullptr : Cache::of_pinned(context);
+    return cache ? cache->allocate(queue, size)
+                 : PinnedResource({options.portable, options.write_combined}).allocate(queue, size);
+  }
   if (options.kind == MemoryKind::managed) return ManagedResource(options.attach).allocate(queue, size);
-  if (options.pitched && layout.shape.size() > 1) return allocate_pitched(queue, layout, size);
-  if (options.pooled && queue.context->device.supports(Feature::memory_pools))
-    return PoolResource(options.pool).allocate(queue, size);
-  return PlainResource().allocate(queue, size);
+  if (options.pitched && layout.shape.size() > 1) return tallied(allocate_pitched(queue, layout, size));
+  if (!options.pooled || !context.device.supports(Feature::memory_pools))
+    return tallied(PlainResource().allocate(queue, size));
+  Cache* cache = options.pool ? nullptr : Cache::of_device(context);
+  return cache ? cache->allocate(queue, size) : tallied(PoolResource(options.pool).allocate(queue, size));
 }
 
 /// Makes other streams wait for a new buffer's first contents, as they do for pool memory by itself.
@@ -77,20 +83,17 @@ void make_ready_on(const StreamRef& stream, const Buffer& buffer) {
   memory.use(queue);
 }
 
-/// The usual allocation, which need not enter the context that it has just found to be current. Null for
-/// any other.
-Ref<Allocation> try_current_pool(const AllocationOptions& options, std::size_t size) {
-  const bool is_usual = options.kind == MemoryKind::device && options.pooled && !options.pitched &&
-                        !options.context && !options.stream && !options.pool;
+/// The usual allocation: an idle block of the current context, which need not be entered. Null for any other.
+Ref<Allocation> try_idle_block(const AllocationOptions& options, std::size_t size) {
+  const bool is_usual = options.kind != MemoryKind::managed && options.pooled && !options.pitched &&
+                        !options.context && !options.stream && !options.pool && !options.portable &&
+                        !options.write_combined;
   if (!is_usual || size == 0) return {};
   const Ref<Context> current = current_context();
-  if (!current || !current->device().supports(Feature::memory_pools) ||
-      size > current->device().total_memory())
-    return {};
-  const Queue queue(Lease::open(*current));
+  if (!current) return {};
+  Cache* cache = (options.kind == MemoryKind::device ? Cache::of_device : Cache::of_pinned)(impl(*current));
   retry_postponed(Sweep::until_one_is_busy);
-  const Relaxed relaxed(*queue.context);
-  return PoolResource(nullptr).allocate(queue, size);
+  return cache ? cache->try_reuse(Queue(Lease::open(*current)), size) : nullptr;
 }
 
 }  // namespace
@@ -106,7 +109,7 @@ Buffer device_scratch(const Queue& queue, Layout layout) {
 [[gnu::hot]] Buffer empty(Dims shape, DType dtype, const AllocationOptions& options) {
   check_options(options);
   const std::size_t size = count_bytes(shape, dtype);
-  if (auto memory = try_current_pool(options, size)) {
+  if (auto memory = try_idle_block(options, size)) {
     const Address address = memory->extent.begin;
     return BufferAccess::make_dense(std::move(memory), address, shape, dtype, size);
   }
@@ -132,14 +135,36 @@ Buffer zeros(Dims shape, DType dtype, const AllocationOptions& options) {
   return buffer;
 }
 
-Buffer to_device(const Buffer& source, const AllocationOptions& options) {
-  AllocationOptions placed = options;
+AllocationOptions placed_like(const Buffer& other, AllocationOptions options) {
   const bool is_placed = options.context || options.pool || options.stream.own;
-  if (!is_placed && !memory_of(source).is_on_host()) placed.context = source.context();
-  Buffer buffer = empty(source.shape(), source.dtype(), placed);
+  if (!is_placed && other.kind() == MemoryKind::device) options.context = other.context();
+  return options;
+}
+
+Buffer to_device(const Buffer& source, const AllocationOptions& options) {
+  // Memory of the cpu back end is the host's, which this call moves to the working device.
+  Buffer buffer = empty(source.shape(), source.dtype(),
+                        memory_of(source).is_on_host() ? options : placed_like(source, options));
   make_ready_on(options.stream, buffer);
   copy(buffer, source, options.stream);
   return buffer;
+}
+
+Buffer full(Dims shape, DType dtype, const void* element, const AllocationOptions& options) {
+  Buffer buffer = empty(std::move(shape), dtype, options);
+  if (buffer.nbytes() != 0) make_ready_on(options.stream, buffer);
+  buffer.fill(element, options.stream);
+  return buffer;
+}
+
+Buffer Buffer::copy(const StreamRef& stream) const {
+  const Allocation& memory = memory_of(*this);
+  if (!memory.context)
+    return to_device(*this, {MemoryKind::device, backend("cpu").device(0).primary_context(), stream});
+  Buffer made = empty(shape(), dtype(), {memory.kind, memory.context.get(), stream});
+  make_ready_on(stream, made);
+  oro::copy(made, *this, stream);
+  return made;
 }
 
 }  // namespace oro

@@ -1,5 +1,6 @@
 // The kinds of memory that take one driver call to allocate, and one to free.
 #include "context/completion_flag.hpp"
+#include "memory/alloc/cache.hpp"
 #include "memory/alloc/pool.hpp"
 #include "memory/alloc/resource.hpp"
 
@@ -29,11 +30,22 @@ void set_up_pinned(Allocation& memory) {
   CompletionFlag::install(*memory.context);
 }
 
-Ref<Allocation> PlainResource::allocate(const Queue& queue, std::size_t size) {
+Ref<Allocation> BlockResource::allocate(const Queue& queue, std::size_t size) {
+  const Address address = acquire(queue, size);
+  return own(queue.context, {address, address + size}, is_stream_ordered() ? queue.timeline : nullptr);
+}
+
+Address PlainResource::acquire(const Queue& queue, std::size_t size) {
   ContextImpl& context = *queue.context;
   Address address = 0;
   allocate_or_reclaim(context, nullptr, size, [&] { return context.driver.allocate(size, address); });
-  return owning_plain(queue.context, MemoryKind::device, address, size);
+  return address;
+}
+
+Ref<Allocation> PlainResource::own(const Lease& context, Extent block, Ref<Timeline> busy_on) {
+  auto memory = owning_plain(context, MemoryKind::device, block.begin, block.size());
+  memory->usage.inherit(busy_on);
+  return memory;
 }
 
 Ref<Allocation> PitchedResource::allocate(const Queue& queue, std::size_t size) {
@@ -48,12 +60,29 @@ Ref<Allocation> PitchedResource::allocate(const Queue& queue, std::size_t size) 
 }
 
 Ref<Allocation> PinnedResource::allocate(const Queue& queue, std::size_t size) {
-  Address address = 0;
-  const Status status = queue.context->driver.allocate_pinned(size, flags, address);
-  if (!status.ok()) queue.context->fail(status, text("allocating ", size, " bytes of pinned memory"));
-  auto memory = make_allocation(queue.context, MemoryKind::pinned, {address, address + size}, "pinned memory",
-                                [address](Driver& driver) { return driver.free_pinned(address); });
+  auto memory = BlockResource::allocate(queue, size);
   set_up_pinned(*memory);
+  return memory;
+}
+
+Address PinnedResource::acquire(const Queue& queue, std::size_t size) {
+  ContextImpl& context = *queue.context;
+  Address address = 0;
+  Status status = context.driver.allocate_pinned(size, flags, address);
+  const Cache* cache = Cache::of_pinned(context);
+  if (status.code == code::out_of_memory && cache && cache->has_idle_blocks()) {
+    reclaim_memory(context, nullptr);
+    status = context.driver.allocate_pinned(size, flags, address);
+  }
+  if (!status.ok()) context.fail(status, text("allocating ", size, " bytes of pinned memory"));
+  return address;
+}
+
+Ref<Allocation> PinnedResource::own(const Lease& context, Extent block, Ref<Timeline> busy_on) {
+  auto memory =
+      make_allocation(context, MemoryKind::pinned, block, "pinned memory",
+                      [address = block.begin](Driver& driver) { return driver.free_pinned(address); });
+  memory->usage.inherit(busy_on);
   return memory;
 }
 

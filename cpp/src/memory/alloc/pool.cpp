@@ -5,6 +5,7 @@
 
 #include "base/undo.hpp"
 #include "context/wait.hpp"
+#include "memory/alloc/cache.hpp"
 #include "memory/alloc/resource.hpp"
 
 namespace oro {
@@ -70,6 +71,15 @@ void wait_for_frees(ContextImpl& context) {
   if (!Timeline::of_default_stream(context).is_being_captured()) wait_for_stream(context, nullptr);
 }
 
+/// The same, if that takes no time.
+void shrink_if_idle(ContextImpl& context) {
+  const Scope scope(context);
+  for (Handle stream : {Handle{}, freeing_stream(context)}) {
+    if (!context.is_capturing(stream) && context.is_done(context.driver.query_stream(stream)))
+      wait_for_stream(context, stream);
+  }
+}
+
 std::uint64_t read_attribute(ContextImpl& context, Handle pool, PoolAttribute attribute) {
   std::uint64_t value = 0;
   context.check(context.driver.get_pool_attribute(pool, attribute, value));
@@ -106,6 +116,11 @@ struct PoolImpl : MemoryPool {
     context->require_open();
     const Scope scope(*context);
     return read_attribute(*context, handle, attribute);
+  }
+
+  /// The cache that lies over it; null unless it is a primary context's own pool.
+  Cache* cache() const {
+    return handle == context->attached<OwnPool>().if_made() ? Cache::of_device(*context) : nullptr;
   }
 
   const Lease context;
@@ -145,9 +160,8 @@ PoolImpl& impl(MemoryPool& pool) { return static_cast<PoolImpl&>(pool); }
 const PoolImpl& impl(const MemoryPool& pool) { return static_cast<const PoolImpl&>(pool); }
 
 struct PooledAllocation final : Allocation {
-  PooledAllocation(const Queue& queue, MemoryPool* pool, Address address, std::size_t size)
-      : Allocation(queue.context, MemoryKind::device, {address, address + size}, queue.timeline),
-        pool(pool) {}
+  PooledAllocation(const Lease& context, MemoryPool* pool, Extent extent, Ref<Timeline> ready_on)
+      : Allocation(context, MemoryKind::device, extent, std::move(ready_on)), pool(pool) {}
 
   bool dispose() noexcept override {
     bool freed = true;
@@ -208,32 +222,62 @@ struct PooledAllocation final : Allocation {
 
 Handle own_pool(ContextImpl& entered) { return entered.attached<OwnPool>().handle(entered); }
 
+bool has_own_pool(ContextImpl& entered) try {
+  return own_pool(entered) != nullptr;
+} catch (const DriverError& error) {
+  if (error.code != code::capture_unsupported) throw;
+  return false;
+}
+
 Ref<Allocation> PoolResource::allocate(const Queue& queue, std::size_t size) {
   // On a stream that is being captured, the memory would exist only while the graph runs.
   if (queue.is_being_captured()) return allocate(Queue(queue.context), size);
-  ContextImpl& context = *queue.context;
   if (pool) impl(*pool).require_open();
-  Handle source = nullptr;
-  try {
-    source = pool ? impl(*pool).handle : own_pool(context);
-  } catch (const DriverError& error) {
-    // HIP 7 makes no pool while any library captures in the global mode.
-    if (error.code != code::capture_unsupported) throw;
-    return PlainResource().allocate(queue, size);
-  }
+  return pool || has_own_pool(*queue.context) ? BlockResource::allocate(queue, size)
+                                              : PlainResource().allocate(queue, size);
+}
+
+Address PoolResource::acquire(const Queue& queue, std::size_t size) {
+  ContextImpl& context = *queue.context;
+  Handle source = pool ? impl(*pool).handle : own_pool(context);
   Address address = 0;
   allocate_or_reclaim(context, pool, size,
                       [&] { return context.driver.allocate_from_pool(source, size, queue.stream, address); });
-  return new PooledAllocation(queue, pool, address, size);
+  return address;
+}
+
+Ref<Allocation> PoolResource::own(const Lease& context, Extent block, Ref<Timeline> busy_on) {
+  return new PooledAllocation(context, pool, block, std::move(busy_on));
 }
 
 void reclaim_memory(ContextImpl& context, MemoryPool* pool) {
   const Blocking blocking;
   drain_context(context);
   retry_postponed(Sweep::all);
+  flush_caches(context);
+  // The device's memory may be idle in the cache of its primary context.
+  ContextImpl* primary = context.device.primary;
+  const Cache* beside = primary && primary != &context ? Cache::of_device(*primary) : nullptr;
+  if (beside && beside->has_idle_blocks() && !primary->ask_if_lost()) {
+    const Scope scope(*primary);
+    reclaim_memory(*primary, nullptr);
+  }
   wait_for_frees(context);
   if (Handle own = context.attached<OwnPool>().if_made()) context.check(context.driver.trim_pool(own, 0));
   if (pool) context.check(context.driver.trim_pool(impl(*pool).handle, 0));
+}
+
+void empty_cache(Context* context) {
+  const Lease lease = working_context(context);
+  const Blocking blocking;
+  const Scope scope(*lease);
+  drain_context(*lease);
+  retry_postponed(Sweep::all);
+  flush_caches(*lease);
+  Handle own = lease->attached<OwnPool>().if_made();
+  if (!own) return;
+  wait_for_frees(*lease);
+  lease->check(lease->driver.trim_pool(own, 0));
 }
 
 Ref<MemoryPool> Context::memory_pool() {
@@ -257,12 +301,19 @@ void MemoryPool::set_release_threshold(std::uint64_t bytes) {
   self.call([&](Driver& driver) {
     return driver.set_pool_attribute(self.handle, PoolAttribute::release_threshold, bytes);
   });
+  if (Cache* cache = self.cache()) cache->set_limit(bytes);
 }
 
 PoolUsage MemoryPool::usage() {
   PoolImpl& self = impl(*this);
-  return {self.read(PoolAttribute::used), self.read(PoolAttribute::used_peak),
-          self.read(PoolAttribute::reserved), self.read(PoolAttribute::reserved_peak)};
+  self.require_open();
+  // To the driver, idle blocks are in use.
+  Cache* cache = self.cache();
+  if (cache && cache->flush()) shrink_if_idle(*self.context);
+  const std::uint64_t beside = cache ? cache->bytes_outside_pool() : 0;
+  const auto read = [&](PoolAttribute attribute) { return self.read(attribute) + beside; };
+  return {read(PoolAttribute::used), read(PoolAttribute::used_peak), read(PoolAttribute::reserved),
+          read(PoolAttribute::reserved_peak)};
 }
 
 void MemoryPool::trim(std::size_t keep) {
@@ -270,6 +321,7 @@ void MemoryPool::trim(std::size_t keep) {
   self.call([&](Driver& driver) {
     drain_context(*self.context);
     retry_postponed(Sweep::all);
+    if (Cache* cache = self.cache()) cache->flush();
     wait_for_frees(*self.context);
     return driver.trim_pool(self.handle, keep);
   });
@@ -283,6 +335,7 @@ void MemoryPool::set_access(const Device& device, Access access) {
         text(device.label(), " is not a peer that can reach the memory of ", owner.label()));
   }
   self.call([&](Driver& driver) { return driver.set_pool_access(self.handle, device.ordinal(), access); });
+  if (Cache* cache = self.cache()) cache->keep_to_pool();
 }
 
 }  // namespace oro

@@ -7,6 +7,8 @@ namespace oro {
 
 /// Made at first use, in a Scope of the context.
 Handle own_pool(ContextImpl& entered);
+/// Makes it if it can. HIP 7 makes no pool while any library captures in the global mode.
+bool has_own_pool(ContextImpl& entered);
 
 /// After running out of memory: gives back what is idle or about to be freed. In a Scope of `context`.
 void reclaim_memory(ContextImpl& context, MemoryPool* pool);

@@ -14,9 +14,22 @@ class MemoryResource {
   virtual Ref<Allocation> allocate(const Queue& queue, std::size_t size) = 0;
 };
 
-/// Device memory straight from the driver, whose free waits for its work.
-struct PlainResource final : MemoryResource {
+/// One whose two halves can be had apart, so that a cache can keep a block between them.
+class BlockResource : public MemoryResource {
+ public:
   Ref<Allocation> allocate(const Queue& queue, std::size_t size) override;
+
+  virtual Address acquire(const Queue& queue, std::size_t size) = 0;
+  /// The result frees the block after the work on `busy_on`, if any.
+  virtual Ref<Allocation> own(const Lease& context, Extent block, Ref<Timeline> busy_on) = 0;
+  /// Whether a new block is ready on the queue alone.
+  virtual bool is_stream_ordered() const { return false; }
+};
+
+/// Device memory straight from the driver, whose free waits for its work.
+struct PlainResource final : BlockResource {
+  Address acquire(const Queue& queue, std::size_t size) override;
+  Ref<Allocation> own(const Lease& context, Extent block, Ref<Timeline> busy_on) override;
 };
 
 /// The same, in rows of `width` bytes that the driver pads to `pitch`.
@@ -29,16 +42,21 @@ struct PitchedResource final : MemoryResource {
 };
 
 /// Stream-ordered device memory from `pool`, or from the context's own if that is null.
-struct PoolResource final : MemoryResource {
+struct PoolResource final : BlockResource {
   explicit PoolResource(MemoryPool* pool) : pool(pool) {}
   Ref<Allocation> allocate(const Queue& queue, std::size_t size) override;
+  Address acquire(const Queue& queue, std::size_t size) override;
+  Ref<Allocation> own(const Lease& context, Extent block, Ref<Timeline> busy_on) override;
+  bool is_stream_ordered() const override { return true; }
 
   MemoryPool* const pool;
 };
 
-struct PinnedResource final : MemoryResource {
+struct PinnedResource final : BlockResource {
   explicit PinnedResource(backends::PinnedFlags flags) : flags(flags) {}
   Ref<Allocation> allocate(const Queue& queue, std::size_t size) override;
+  Address acquire(const Queue& queue, std::size_t size) override;
+  Ref<Allocation> own(const Lease& context, Extent block, Ref<Timeline> busy_on) override;
 
   const backends::PinnedFlags flags;
 };
@@ -54,6 +72,12 @@ struct ManagedResource final : MemoryResource {
 struct VirtualResource final : MemoryResource {
   Ref<Allocation> allocate(const Queue& queue, std::size_t size) override;
 };
+
+/// Counts device memory that is no cache's in `memory_stats`.
+inline Ref<Allocation> tallied(Ref<Allocation> memory) {
+  memory->tally(Allocation::Tallied::as_used_and_reserved);
+  return memory;
+}
 
 /// Drivers round sizes up, and are not all careful of overflow. No machine has so much memory.
 void require_addressable(ContextImpl& context, std::size_t count, std::size_t bytes_each);
