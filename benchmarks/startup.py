@@ -28,7 +28,8 @@ def run() -> Iterator[Result]:
     yield compare("compile a small kernel", {OURS: _in_new_process(source, uncached)}, calls=1, rounds=2)
 
     # A name that no cache has seen, the driver's included.
-    six = f"import time; sources = [({AXPY!r}.replace('axpy', name), name) for name in [f'k{{time.time_ns()}}_{{i}}' for i in range(6)]]"
+    names = "[f'k{time.time_ns()}_{i}' for i in range(6)]"
+    six = f"import time; sources = [({AXPY!r}.replace('axpy', name), name) for name in {names}]"
     cold: dict[str, Timer | None] = {
         OURS: _in_new_process(
             "[oro.Program(text).kernel(name).attribute('registers') for text, name in sources]",

@@ -125,7 +125,7 @@ def test_a_kernel_is_found_by_name(program, target, name, types):
         ("twin", r"ambiguous.*left::twin\(int\); right::twin\(float\)"),
         ("over", r"ambiguous.*over\(const float\*\)"),
         ("fill", "ambiguous"),
-        ("unused<int>", r'instantiate=\["unused<int>"\]'),
+        ("absent<int>", r'instantiate=\["absent<int>"\]'),
         ("disabled", "no kernel 'disabled'.*plain_c"),
         ("helper", "no kernel 'helper'"),
         ("eep", "no kernel 'eep'"),

@@ -10,6 +10,7 @@ import pytest
 
 import orochi_py as oro
 from support.launches import recorded_launches
+from support.layers import RUNS_KERNELS
 
 SOURCE = """
 struct Point { float x, y; __device__ Point(float x, float y) : x(x), y(y) {} };
@@ -103,11 +104,10 @@ def test_each_way_to_give_a_struct(value):
     assert out.numpy()[0] == 301.5
 
 
-@pytest.mark.runs_kernels
 def test_offsets_are_the_compilers_and_closed_structs_take_bytes():
     out, word = oro.zeros(4, np.int32), struct.Struct("i").pack
     PROGRAM.kernel("odd")[1, 1](out, (1, 2, 3), (1, -70000), word(5 << 4), (word(0), word(40), 2))
-    assert out.numpy().tolist() == [321, -70000, 5, 42]
+    assert not RUNS_KERNELS or out.numpy().tolist() == [321, -70000, 5, 42]
     with pytest.raises(TypeError, match=r"argument 4: .*fields are not known.*bytes of size 4"):
         PROGRAM.kernel("odd")[1, 1](out, (1, 2, 3), (1, 2), (0, 5), (word(0), word(0), 0))
 

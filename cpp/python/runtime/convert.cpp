@@ -145,7 +145,9 @@ bool comes_from(py::handle object, std::string_view package) {
   return false;
 }
 
-long enum_value(py::handle type, py::handle value, const char* what) {
+namespace {
+
+long look_up_enum(py::handle type, py::handle value, const char* what) {
   if (py::isinstance(value, type)) {
     const py::object number = value.attr("value");
     // A flag class makes a member of any integer.
@@ -161,6 +163,23 @@ long enum_value(py::handle type, py::handle value, const char* what) {
   if (members.contains(name)) return members[name].attr("value").cast<long>();
   throw py::value_error(py::str("{!r} is not a choice for {}; the choices are {}")
                             .format(value, what, py::str(", ").attr("join")(members).attr("lower")()));
+}
+
+}  // namespace
+
+long enum_value(py::handle type, py::handle value, const char* what) {
+  // A member, or a name that is written out in a call, is the same object each time.
+  struct Known {
+    py::handle type, value;
+    long number = 0;
+  };
+  static std::array<Known, 64> known;
+  Known& slot = known[reinterpret_cast<std::uintptr_t>(value.ptr()) / sizeof(PyObject) % known.size()];
+  if (slot.value.is(value) && slot.type.is(type)) return slot.number;
+  const long number = look_up_enum(type, value, what);
+  if (PyUnicode_CheckExact(value.ptr()) || py::type::handle_of(value).is(type))
+    std::exchange(slot, {type, value.inc_ref(), number}).value.dec_ref();
+  return number;
 }
 
 void Signature::bind_slowly(PyObject* const* given, std::size_t count, PyObject* keywords,

@@ -90,8 +90,19 @@ template <class orochi_T, decltype(sizeof(0)) orochi_N, orochi_word orochi_At> s
 template <class orochi_T, decltype(sizeof(0)) orochi_N, orochi_word orochi_At>
 struct orochi_tree<const orochi_T[orochi_N], orochi_At> : orochi_tree<orochi_T[orochi_N], orochi_At> {};
 
+// NVRTC takes no type without a name for a kernel's template.
+struct orochi_unnamed {};
+template <class orochi_T> constexpr bool orochi_has_name() {
+  for (const char* orochi_at = __PRETTY_FUNCTION__; *orochi_at; ++orochi_at) {
+    if (orochi_at[0] == '<' && orochi_at[1] == 'u' && orochi_at[2] == 'n' && orochi_at[3] == 'n') return false;
+  }
+  return true;
+}
+template <class orochi_T, bool = orochi_has_name<orochi_T>()> struct orochi_named { typedef orochi_T orochi_type; };
+template <class orochi_T> struct orochi_named<orochi_T, false> { typedef orochi_unnamed orochi_type; };
+
 template <class... orochi_T>
-constexpr orochi_facts<void(typename orochi_T::orochi_type...), 7777777,
+constexpr orochi_facts<void(typename orochi_named<typename orochi_T::orochi_type>::orochi_type...), 7777777,
                        orochi_parameter<typename orochi_T::orochi_type>::orochi_value...,
                        orochi_parameter<typename orochi_T::orochi_type>::orochi_target_layout...,
                        orochi_parameter<typename orochi_T::orochi_type>::orochi_traits..., orochi_T::orochi_place...>
