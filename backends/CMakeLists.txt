@@ -11,7 +11,7 @@ if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
     SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
-foreach(folder portable cuda hip cpu)
+foreach(folder portable toolkit cuda hip cpu)
   orochi_embed(orochi_backends ${folder}_prelude "${CMAKE_CURRENT_SOURCE_DIR}/device/${folder}")
 endforeach()
 

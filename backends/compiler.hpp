@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <set>
 
 namespace oro::backends {
 
@@ -23,6 +24,21 @@ struct CompileOptions {
   std::vector<std::string> include_dirs;
   std::vector<std::string> native;
   bool is_for_device = false;  ///< A device here has the target, so it is real even if the compiler is older.
+  int written_for = 0;  ///< 80 for "sm_80": the source is to see the macros that NVRTC gives for that GPU.
+  bool is_relocatable = false;  ///< -rdc=true, which only NVRTC is told of.
+};
+
+/// What the lexer has seen in a source and its headers, so that the prelude has only what is wanted.
+struct SourceFacts {
+  std::set<std::string> includes;  ///< But for the source's own headers.
+  bool may_have_anything = false;  ///< It includes files that only the compiler can find.
+  bool has_half = false, has_bfloat16 = false, has_wide_vectors = false;
+
+  /// For a second try: the prelude and the compiler are to give way as far as NVRTC's would.
+  bool gives_way = false;
+  std::set<std::string> own_names, own_functions;  ///< What the source may declare for itself.
+
+  bool may_include(const std::string& name) const { return may_have_anything || includes.count(name) != 0; }
 };
 
 struct CompileRequest {
@@ -35,11 +51,20 @@ struct CompileRequest {
   std::vector<std::string> kernels;
   /// Expressions like those, of kernels that are wanted only for their mangled names.
   std::vector<std::string> probes;
+  SourceFacts facts = {};
+  std::vector<CompileRequest> linked = {};  ///< For `build`: sources that define what this one only declares.
 };
 
 struct Variable {
   std::string symbol;
   std::uint64_t size = 0;
+};
+
+/// Code for one target that another tool made.
+struct ForeignImage {
+  std::string target, image;
+  std::map<std::string, std::vector<std::uint32_t>> kernels = {};  ///< The sizes of the parameters, by symbol.
+  std::vector<Variable> variables = {};
 };
 
 struct CompileResult {
@@ -72,14 +97,6 @@ inline std::string line_directive(const std::string& name) {
 
 /// "F" of "F(a, b)".
 inline std::string macro_of(const std::string& define) { return define.substr(0, define.find('(')); }
-
-/// The options that tell the prelude which warps to make, and of what.
-inline std::vector<std::string> warp_macros(const CompileOptions& options, int native_size) {
-  std::vector<std::string> macros{"-DOROCHI_NATIVE_WARP_SIZE=" + std::to_string(native_size)};
-  if (options.warp_size)
-    macros.push_back("-DOROCHI_REQUESTED_WARP_SIZE=" + std::to_string(*options.warp_size));
-  return macros;
-}
 
 class Compiler {
  public:

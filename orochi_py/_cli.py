@@ -41,6 +41,7 @@ def _build(options: argparse.Namespace) -> int:
         include_dirs=options.include_dir,
         instantiate=options.instantiate,
         warp_size=options.warp_size,
+        written_for=options.written_for,
     )
     started = time.monotonic()
 
@@ -120,6 +121,7 @@ def _parser() -> argparse.ArgumentParser:
         choices=(32, 64),
         help="the lanes of a warp; 32 for source written for NVIDIA",
     )
+    build.add_argument("--written-for", metavar="ARCH", help="such as sm_80: off NVIDIA, define its macros")
     build.set_defaults(run=_build)
 
     cache = commands.add_parser("cache", help="show the cache of compiled kernels")

@@ -1017,6 +1017,9 @@ class Program:
         instantiate: Iterable[str] = (),
         name: str = "program.cu",
         warp_size: int | None = None,
+        written_for: str | None = None,
+        backend_options: Mapping[str, Iterable[str]] | None = None,
+        link: Iterable[Program] = (),
     ) -> Self: ...
     @staticmethod
     def from_file(
@@ -1028,8 +1031,16 @@ class Program:
         headers: Mapping[str, str] | None = None,
         instantiate: Iterable[str] = (),
         warp_size: int | None = None,
+        written_for: str | None = None,
+        backend_options: Mapping[str, Iterable[str]] | None = None,
+        link: Iterable[Program] = (),
     ) -> Program:
         """A program from a source file, whose folder is searched for includes first."""
+    @staticmethod
+    def from_binary(path_or_bytes: Path | bytes, *, signatures: Mapping[str, str] | None = None) -> Program:
+        """A cubin, fatbin, PTX or AMD code object that another tool made. Launches are checked by the
+        mangled name, or by `signatures`, as in `{"axpy": "float*, const float*, float, int"}`; failing
+        both, by the sizes in the binary."""
     @staticmethod
     def load(path: Path) -> Program:
         """A program from a file that `save` wrote. It needs no compiler."""
@@ -1079,11 +1090,12 @@ def clear_cache() -> None:
     """Removes the disk cache's entries, and nothing else in its folder."""
 
 class Parameter(NamedTuple):
-    """A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture or view;
-    `dtype`, `lanes` and `is_const` describe the value, or the elements of a pointer or a view."""
+    """A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture, untyped
+    or view; `dtype`, `lanes` and `is_const` describe the value, or the elements of a pointer or a
+    view."""
 
     type: str
-    kind: Literal["scalar", "vector", "struct", "pointer", "texture", "view"]
+    kind: Literal["scalar", "vector", "struct", "pointer", "texture", "view", "untyped"]
     size: int
     alignment: int
     dtype: np.dtype[Any] | None

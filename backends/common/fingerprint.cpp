@@ -15,7 +15,7 @@ std::string file_identity(const std::string& path) {
 
 std::string prelude_identity(const Files& own) {
   std::string text;
-  for (const Files* files : {&portable_prelude(), &own}) {
+  for (const Files* files : {&portable_prelude(), &toolkit_prelude(), &own}) {
     for (const auto& [name, contents] : *files) {
       text += name + " " + std::to_string(std::hash<std::string>()(contents)) + "\n";
     }

@@ -80,6 +80,10 @@ CompileResult RtcCompiler::run(Job job) {
   return workers_.run(vendor_.name, std::move(order));
 }
 
+CompileResult RtcCompiler::link(const std::string& linker, Job job) {
+  return workers_.run("nvJitLink", {{linker, loaded().library.path()}, {}, {}, {}, std::move(job)});
+}
+
 std::string RtcCompiler::path() const {
   const std::lock_guard lock(mutex_);
   return path_;

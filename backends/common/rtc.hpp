@@ -34,7 +34,7 @@ struct Loaded {
 };
 
 /// The request's text and headers, with the prelude and the defines, and its include folders as options.
-Job make_job(const CompileRequest& request, const Files& vendor_prelude);
+Job make_job(const CompileRequest& request, const Files& vendor_prelude, const HiddenNames& hidden, const std::string& after_prelude);
 
 /// The symbols of a result's image. An image that cannot be read turns the result into a failure.
 std::vector<ElfSymbol> symbols_of(CompileResult& result);
@@ -59,6 +59,8 @@ class RtcCompiler : public Compiler {
   const Loaded& loaded_to_compile();
   std::string path() const;
   CompileResult run(Job job);
+  /// In a worker too. `linker` is the path of nvJitLink.
+  CompileResult link(const std::string& linker, Job job);
 
   /// Whether a file that has every function looks as if `prepare` would take it.
   virtual bool may_suit(const std::string& /*path*/) const { return true; }

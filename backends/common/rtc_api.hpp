@@ -39,6 +39,16 @@ struct Metadata {
   X(nvrtcGetNumSupportedArchs, int(int*)) \
   X(nvrtcGetSupportedArchs, int(int*))
 
+#define OROCHI_NVJITLINK_FUNCTIONS(X)                                                \
+  X(nvJitLinkCreate, int(Program*, std::uint32_t, const char**))                     \
+  X(nvJitLinkDestroy, int(Program*))                                                 \
+  X(nvJitLinkAddData, int(Program, int, const void*, std::size_t, const char*))      \
+  X(nvJitLinkComplete, int(Program))                                                 \
+  X(nvJitLinkGetLinkedCubinSize, int(Program, std::size_t*))                         \
+  X(nvJitLinkGetLinkedCubin, int(Program, void*))                                    \
+  X(nvJitLinkGetErrorLogSize, int(Program, std::size_t*))                            \
+  X(nvJitLinkGetErrorLog, int(Program, char*))
+
 #define OROCHI_COMGR_FUNCTIONS(X)                            \
   X(amd_comgr_get_isa_count, int(std::size_t*))              \
   X(amd_comgr_get_isa_name, int(std::size_t, const char**))  \
@@ -46,6 +56,8 @@ struct Metadata {
   X(amd_comgr_destroy_metadata, int(Metadata))
 
 // clang-format on
+
+inline constexpr int nvjitlink_cubin = 1;
 
 template <class Signature>
 using Function = Signature*;
@@ -71,6 +83,7 @@ Api bind_api(const Library& library, const std::vector<std::string>& names) {
 namespace signature {
 #define OROCHI_ALIAS(name, ...) using name = Function<__VA_ARGS__>;
 OROCHI_NVRTC_FUNCTIONS(OROCHI_ALIAS)
+OROCHI_NVJITLINK_FUNCTIONS(OROCHI_ALIAS)
 OROCHI_COMGR_FUNCTIONS(OROCHI_ALIAS)
 #undef OROCHI_ALIAS
 }  // namespace signature

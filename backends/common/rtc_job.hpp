@@ -19,6 +19,7 @@ struct Job {
   std::vector<std::string> kernels;
   std::vector<std::string> probes;
   bool wants_intermediate = false;  ///< PTX or bitcode in place of the image.
+  Files objects = {};  ///< If there are any, the job is to link these cubins, with the first library.
 };
 
 /// A job, and all that it would have had in the process that asks for it.

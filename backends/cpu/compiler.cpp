@@ -4,6 +4,7 @@
 #include <atomic>
 #include <set>
 #include <stdexcept>
+#include <algorithm>
 
 #include "base/strings.hpp"
 #include "catalog.hpp"
@@ -25,8 +26,11 @@ constexpr const char* source_file = "source/kernels.cu";
 /// The prelude has what device code uses of these, and the real ones would collide with it.
 constexpr const char* empty_headers[] = {"math.h", "cmath", "stdio.h", "cstdio"};
 
+HiddenNames hidden_names(const CompileRequest& request) { return {request.facts.own_names, request.facts.own_functions}; }
+
 /// Includes the prelude with the user's macros out of the way: -DT=float must not reach its templates.
-std::string prelude_wrapper(const CompileOptions& options) {
+std::string prelude_wrapper(const CompileRequest& request) {
+  const CompileOptions& options = request.options;
   std::set<std::string> names;
   for (const auto& define : options.defines) names.insert(macro_of(define.first));
   std::string before, after;
@@ -34,7 +38,7 @@ std::string prelude_wrapper(const CompileOptions& options) {
     before.append("#pragma push_macro(\"").append(name).append("\")\n#undef ").append(name).append("\n");
     after.append("#pragma pop_macro(\"").append(name).append("\")\n");
   }
-  return before + "#include \"orochi_cpu/prelude.h\"\n" + after + "#include \"assert.h\"\n";
+  return before + "#include \"orochi_cpu/prelude.h\"\n" + hidden_names(request).ending() + nvrtc_macros(options) + after + "#include \"assert.h\"\n";
 }
 
 /// A loop for each kernel to inline into, and the table through which the driver finds them.
@@ -53,8 +57,9 @@ std::string kernel_table(const CompileRequest& request) {
 /// Each `extern __shared__` array is an undefined thread-local symbol. This puts them all on one buffer.
 std::string dynamic_shared_assembly(const std::vector<ElfSymbol>& symbols) {
   std::string labels;
+  std::set<std::string> seen;
   for (const ElfSymbol& symbol : symbols) {
-    if (symbol.defined || symbol.type != STT_TLS) continue;
+    if (symbol.defined || symbol.type != STT_TLS || !seen.insert(symbol.name).second) continue;
     labels += ".globl " + symbol.name + "\n.type " + symbol.name + ", %tls_object\n" + symbol.name + ":\n";
   }
   if (labels.empty()) return "";
@@ -73,7 +78,13 @@ class Compilation {
     for (const Files* folder : {&portable_prelude(), &cpu_prelude()}) {
       for (const auto& [name, text] : *folder) scratch_.write("prelude/" + name, text);
     }
-    scratch_.write("prelude/orochi_wrapper.h", prelude_wrapper(request.options));
+    if (needs_toolkit(request)) {
+      // The host has the standard ones.
+      for (const auto& [name, text] : toolkit_headers()) {
+        if (name.find_first_of("./") != std::string::npos) scratch_.write("toolkit/" + name, text);
+      }
+    }
+    scratch_.write("prelude/orochi_wrapper.h", prelude_wrapper(request));
     for (const auto& [name, text] : request.headers) scratch_.write("headers/" + name, text);
   }
 
@@ -89,15 +100,27 @@ class Compilation {
   }
 
   /// Exporting only the table gives each load its own variables, and lets it be unloaded.
-  std::string link(const std::vector<ElfSymbol>& symbols) {
+  std::string link(const std::vector<ElfSymbol>& symbols, const std::vector<std::string>& other_objects) {
     scratch_.write("exports", std::string("{ global: ") + table_symbol + "; local: *; };\n");
     Command arguments{"-shared", scratch_.path("kernels.o"),
-                      "-Wl,-z,defs,-z,norelro,-z,separate-code,--as-needed", "-Xlinker",
+                      "-Wl,-z,defs,-z,norelro,-z,separate-code,--as-needed,--gc-sections", "-Xlinker",
                       "--version-script=" + scratch_.path("exports")};
     if (const std::string assembly = dynamic_shared_assembly(symbols); !assembly.empty()) {
       scratch_.write("shared.s", assembly);
       arguments.push_back(scratch_.path("shared.s"));
     }
+    // Functions that nothing calls are dropped, with what they lack, as on a GPU. Variables are the host's to use.
+    for (const ElfSymbol& symbol : symbols) {
+      if (is_user_variable(symbol) && symbol.binding != STB_LOCAL) arguments.push_back("-Wl,-u," + symbol.name);
+    }
+    for (const std::string& object : other_objects) {
+      const std::string name = "linked" + std::to_string(arguments.size()) + ".o";
+      scratch_.write(name, object);
+      arguments.push_back(scratch_.path(name));
+    }
+    const auto& native = request_.options.native;
+    arguments.insert(arguments.end(), native.begin(), native.end());
+    if (is_clang_) arguments.emplace_back("-Wno-unused-command-line-argument");
     return run(arguments, "kernels.so");
   }
 
@@ -137,11 +160,14 @@ class Compilation {
     if (options.fast_math) flags.insert(flags.end(), {"-freciprocal-math", "-fno-trapping-math"});
     flags.push_back("-DOROCHI_CPU_KERNEL_ALIGNMENT=" + std::to_string(kernel_alignment));
     if (options.line_info) flags.emplace_back("-g1");
-    for (std::string& macro : warp_macros(options, own_warp_size())) flags.push_back(std::move(macro));
+    for (std::string& macro : prelude_macros(request_, own_warp_size())) flags.push_back(std::move(macro));
+    for (std::string& macro : hidden_names(request_).options()) flags.push_back(std::move(macro));
     for (const auto& [name, value] : options.defines)
       flags.push_back(("-D" + name).append("=").append(value));
     for (const std::string& folder : options.include_dirs) flags.insert(flags.end(), {"-I", folder});
-    flags.insert(flags.end(), options.native.begin(), options.native.end());
+    flags.push_back("-I" + scratch_.path("toolkit"));
+    std::copy_if(options.native.begin(), options.native.end(), std::back_inserter(flags),
+                 [](const std::string& option) { return !starts_with(option, "-l"); });
     return flags;
   }
 
@@ -149,7 +175,7 @@ class Compilation {
     Command command = compiler_;
     command.insert(command.end(), arguments.begin(), arguments.end());
     command.insert(command.end(), {"-o", scratch_.path(product)});
-    const bool ok = scratch_.run(command, product, log_);
+    const bool ok = run_in(scratch_, command, product, log_);
     replace_all(log_, scratch_.path(source_file), request_.name);
     replace_all(log_, scratch_.path("headers/"), "");
     replace_all(log_, scratch_.path(""), "");
@@ -196,7 +222,8 @@ class HostCompiler final : public Compiler {
 
   CompileResult build(const CompileRequest& request) override {
     return attempt(request, [&](Compilation& compilation, CompileResult& result) {
-      const auto symbols = compilation.compile(request.text + kernel_table(request), {});
+      const Command linking = request.linked.empty() ? Command{} : Command{"-DOROCHI_CPU_LINKED"};
+      auto symbols = compilation.compile(request.text + kernel_table(request), linking);
       std::vector<std::string> expressions = request.kernels;
       expressions.insert(expressions.end(), request.probes.begin(), request.probes.end());
       const auto names = named_kernels(compilation, symbols, expressions);
@@ -205,11 +232,19 @@ class HostCompiler final : public Compiler {
       result.probes.assign(first_probe, names.end());
       const SharedVariables shared(symbols);
       for (const std::string& kernel : result.kernels) check_shared_memory(shared, kernel);
+      result.defined = kernels_among(symbols);
+      std::vector<std::string> objects;
+      for (const CompileRequest& other : request.linked) {
+        Compilation part(command_, is_clang(), other, result.log);
+        for (ElfSymbol& symbol : part.compile(other.text, linking)) {
+          if (symbol.binding != STB_LOCAL) symbols.push_back(std::move(symbol));
+        }
+        objects.push_back(part.object());
+      }
       for (const ElfSymbol& symbol : symbols) {
         if (is_user_variable(symbol)) result.variables.push_back({symbol.name, symbol.size});
       }
-      result.defined = kernels_among(symbols);
-      result.image = compilation.link(symbols);
+      result.image = compilation.link(symbols, objects);
     });
   }
 
@@ -248,7 +283,7 @@ class HostCompiler final : public Compiler {
   CompileResult attempt(const CompileRequest& request, Step step) const {
     CompileResult result;
     try {
-      Compilation compilation(command_, banner().find("clang") != std::string::npos, request, result.log);
+      Compilation compilation(command_, is_clang(), request, result.log);
       step(compilation, result);
       result.ok = true;
     } catch (const Compilation::Failed&) {
@@ -259,6 +294,8 @@ class HostCompiler final : public Compiler {
     return result;
   }
 
+  bool is_clang() const { return banner().find("clang") != std::string::npos; }
+
   /// What the compiler says of itself. It takes a process, so it is asked for once and only when needed.
   const std::string& banner() const {
     if (const std::string* known = banner_) return *known;
@@ -267,7 +304,7 @@ class HostCompiler final : public Compiler {
     Command command = command_;
     command.emplace_back("--version");
     try {
-      if (!Scratch().run(command, "", *said)) *said = command_[0];
+      if (!run_in(Scratch(), command, "", *said)) *said = command_[0];
     } catch (const std::runtime_error&) {
       *said = command_[0];
     }

@@ -13,6 +13,7 @@ struct Kernel {
   std::string symbol;
   const abi::Entry* entry = nullptr;
   int warp_size = 0;
+  int max_threads = 0;
   int static_shared_bytes = 0;
   std::atomic<int> max_dynamic_shared_bytes{0};
   std::atomic<int> preferred_shared_carveout{-1};

@@ -39,6 +39,10 @@ bool is_user_variable(const ElfSymbol& symbol) {
                       [&](std::string_view prefix) { return starts_with(symbol.name, prefix); });
 }
 
+std::string prefix_of_locals(const std::string& kernel) {
+  return "_ZZ" + (starts_with(kernel, "_Z") ? kernel.substr(2) : std::to_string(kernel.size()) + kernel) + "E";
+}
+
 SharedVariables::SharedVariables(const std::vector<ElfSymbol>& symbols) {
   for (const ElfSymbol& symbol : symbols) {
     if (symbol.type == STT_TLS) sizes_[symbol.name] += symbol.size;
@@ -46,9 +50,7 @@ SharedVariables::SharedVariables(const std::vector<ElfSymbol>& symbols) {
 }
 
 std::size_t SharedVariables::bytes_in(const std::string& kernel) const {
-  const std::string scope =
-      starts_with(kernel, "_Z") ? kernel.substr(2) : std::to_string(kernel.size()) + kernel;
-  const std::string prefix = "_ZZ" + scope + "E";
+  const std::string prefix = prefix_of_locals(kernel);
   std::size_t bytes = 0;
   for (auto at = sizes_.lower_bound(prefix); at != sizes_.end() && starts_with(at->first, prefix); ++at)
     bytes += at->second;

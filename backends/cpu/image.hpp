@@ -26,6 +26,9 @@ std::vector<std::string> table_kernels(std::string_view object, const std::vecto
 /// Whether this is a __device__ or __constant__ variable of the source's own.
 bool is_user_variable(const ElfSymbol& symbol);
 
+/// What the name of each static variable in the body of `kernel` begins with.
+std::string prefix_of_locals(const std::string& kernel);
+
 class SharedVariables {
  public:
   explicit SharedVariables(const std::vector<ElfSymbol>& symbols);

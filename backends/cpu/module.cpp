@@ -42,7 +42,7 @@ struct Module {
 };
 
 int blocks_per_core(const Kernel& kernel, std::uint64_t block_threads, std::size_t dynamic_shared_bytes) {
-  if (block_threads == 0 || block_threads > limits::threads_per_block ||
+  if (block_threads == 0 || block_threads > static_cast<std::uint64_t>(kernel.max_threads) ||
       dynamic_shared_bytes > static_cast<std::size_t>(kernel.max_dynamic_shared_bytes)) {
     return 0;
   }
@@ -118,6 +118,8 @@ Status CpuDriver::find_function(Handle module, const char* symbol, Handle& out) 
     if (kernel.entry == nullptr) {
       kernel.symbol = symbol;
       kernel.warp_size = loaded.warp_size;
+      const ElfSymbol* bound = loaded.find((prefix_of_locals(symbol) + "12orochi_bound").c_str(), STT_OBJECT);
+      kernel.max_threads = static_cast<int>(std::min<std::uint64_t>(bound ? bound->size : UINT32_MAX, limits::threads_per_block));
       kernel.entry = entry->second;
       kernel.static_shared_bytes = static_cast<int>(loaded.shared.bytes_in(symbol));
       kernel.max_dynamic_shared_bytes = limits::shared_bytes - kernel.static_shared_bytes;
@@ -150,7 +152,7 @@ Status CpuDriver::find_variable(Handle module, const char* symbol, Address& addr
 
 Status CpuDriver::get_function_attribute(Handle function, KernelAttribute attribute, int& out) {
   const auto& kernel = *static_cast<Kernel*>(function);
-  out = attribute == KernelAttribute::max_threads_per_block       ? limits::threads_per_block
+  out = attribute == KernelAttribute::max_threads_per_block       ? kernel.max_threads
         : attribute == KernelAttribute::static_shared_bytes       ? kernel.static_shared_bytes
         : attribute == KernelAttribute::max_dynamic_shared_bytes  ? kernel.max_dynamic_shared_bytes.load()
         : attribute == KernelAttribute::preferred_shared_carveout ? kernel.preferred_shared_carveout.load()
@@ -179,7 +181,7 @@ Status CpuDriver::occupancy(Handle function, int block_threads, std::size_t shar
 
 Status CpuDriver::suggest_block(Handle function, std::size_t shared_bytes, int& grid, int& block) {
   // Enough threads to hide the cost of starting a block, and few enough for their stacks to stay in cache.
-  block = 256;
+  block = std::min(256, static_cast<Kernel*>(function)->max_threads);
   grid = core_count() * blocks_per_core(*static_cast<Kernel*>(function), block, shared_bytes);
   return grid != 0 ? Status{}
                    : failure(code::invalid_value, __func__, "no block has that much shared memory");

@@ -74,40 +74,14 @@ std::string identify(const Command& compiler) {
   return identity;
 }
 
-Scratch::Scratch() {
-  std::error_code error;
-  for (const std::string& parent : {environment("TMPDIR"), std::string("/tmp"), std::string("/var/tmp")}) {
-    if (parent.empty() || parent[0] != '/') continue;
-    try {
-      root_ = base::make_unique_folder(parent + "/orochi-");
-      return;
-    } catch (const std::system_error& failure) {
-      error = failure.code();
-    }
-  }
-  throw std::system_error(error, "cannot make a folder in TMPDIR, /tmp or /var/tmp");
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(root_, ignored);
-}
-
-void Scratch::write(const std::string& name, std::string_view text) const {
-  std::filesystem::create_directories((root_ / name).parent_path());
-  base::File::create(path(name)).write(text);
-}
-
-std::string Scratch::read(const std::string& name) const { return base::File::open(path(name)).read(); }
-
-bool Scratch::run(const Command& command, const std::string& product, std::string& log) const {
-  const base::File output = base::File::create(path("log"));
+bool run_in(const Scratch& scratch, const Command& command, const std::string& product, std::string& log) {
+  const base::File output = base::File::create(scratch.path("log"));
   const auto ending =
-      base::Subprocess(command, compiler_environment(root_), {{&output, 1}, {&output, 2}}).wait();
-  const std::string said = read("log");
+      base::Subprocess(command, compiler_environment(scratch.path("")), {{&output, 1}, {&output, 2}}).wait();
+  const std::string said = scratch.read("log");
   log += said;
   // Where the status is lost, the product has to tell.
-  if (ending.status == 0 && ending.signal == 0 && std::filesystem::exists(root_ / product)) return true;
+  if (ending.status == 0 && ending.signal == 0 && std::filesystem::exists(scratch.path(product))) return true;
   if (ending.signal != 0 || said.empty()) log += command[0] + " made nothing, and " + ending.text() + "\n";
   return false;
 }

@@ -17,7 +17,7 @@ int leading_number(std::string_view text) {
 }
 
 int number_of(std::string_view target) {
-  return leading_number(target.substr(std::string_view("sm_").size()));
+  return leading_number(target.substr(target.find('_') + 1));
 }
 
 /// NVIDIA promises no binary compatibility between these and any other.
@@ -26,6 +26,10 @@ bool is_tegra(int number) {
 }
 
 }  // namespace
+
+bool has_suffix(std::string_view target) { return ends_with(target, "a") || ends_with(target, "f"); }
+
+bool is_same_gpu(std::string_view one, std::string_view other) { return number_of(one) != 0 && number_of(one) == number_of(other); }
 
 bool needs_nvrtc_12(const std::string& target) { return number_of(target) >= 50 && number_of(target) < 75; }
 
@@ -36,10 +40,9 @@ bool needs_nvrtc_13(const std::string& target) {
 
 std::optional<Plan> plan_for(const std::string& target, const std::vector<std::string>& known,
                              bool is_for_device) {
-  // A suffix asks for the features of one architecture, or of one family.
-  const bool has_suffix = ends_with(target, "a") || ends_with(target, "f");
-  if (std::count(known.begin(), known.end(), target.substr(0, target.size() - (has_suffix ? 1 : 0))) > 0)
-    return Plan{target};
+  const bool is_ptx = starts_with(target, "compute_");
+  const std::string real = "sm_" + target.substr(target.find('_') + 1);
+  if (std::count(known.begin(), known.end(), real.substr(0, real.size() - (has_suffix(real) ? 1 : 0))) > 0) return Plan{real, is_ptx};
   if (!is_for_device) return std::nullopt;
   std::optional<Plan> best;
   const auto rank = [](const Plan& plan) { return std::pair(!plan.is_ptx, number_of(plan.target)); };
@@ -50,10 +53,11 @@ std::optional<Plan> plan_for(const std::string& target, const std::vector<std::s
   return best;
 }
 
-// A cubin runs on later minor versions too, unless its target ends in "a".
+// A cubin runs on later minor versions too, unless its target ends in "a". Plain PTX runs on all later GPUs.
 bool runs_on(std::string_view target, std::string_view arch) {
   const int built = number_of(target);
   const int device = number_of(arch);
+  if (starts_with(target, "compute_") && !has_suffix(target)) return built > 0 && built <= device;
   const bool is_exact = ends_with(target, "a") || is_tegra(built) || is_tegra(device);
   return built > 0 && built / 10 == device / 10 && (is_exact ? built == device : built <= device);
 }

@@ -7,6 +7,10 @@
 
 namespace oro::backends::cuda {
 
+/// A suffix asks for the features of one architecture, or of one family.
+bool has_suffix(std::string_view target);
+bool is_same_gpu(std::string_view one, std::string_view other);
+
 bool needs_nvrtc_12(const std::string& target);  ///< Maxwell, Pascal and Volta, which 13 dropped.
 bool needs_nvrtc_13(const std::string& target);
 

@@ -12,6 +12,8 @@
 #include "common/fingerprint.hpp"
 #include "common/rtc.hpp"
 #include "hip/rocm.hpp"
+#include "hip/images.hpp"
+#include "common/scratch.hpp"
 
 namespace oro::backends::hip {
 namespace {
@@ -115,6 +117,35 @@ void name_plainly(std::vector<std::string>& expressions, const std::string& stem
   }
 }
 
+/// hiprtc's own declarations come before every source. Those that would be in the way are hidden, and the prelude
+/// has CUDA's in their place.
+rtc::Job job_for(const CompileRequest& request) {
+  const SourceFacts& facts = request.facts;
+  HiddenNames hidden{facts.own_names, facts.own_functions};
+  std::set<std::string> replaced;
+  for (const std::string stem : {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "longlong", "ulonglong", "float", "double"}) {
+    const bool is_wide = stem.find("long") != std::string::npos || stem == "double";
+    for (const char lanes : {'1', '2', '3', '4'}) {
+      if (facts.gives_way || (is_wide && lanes == '4' && facts.has_wide_vectors)) replaced.insert({stem + lanes, "make_" + stem + lanes});
+    }
+  }
+  if (facts.gives_way) replaced.insert({"__half22float2", "__bfloat1622float2", "dim3", "threadIdx", "blockIdx", "blockDim", "gridDim"});
+  for (const std::string& name : facts.includes) {
+    if (starts_with(name, "cooperative_groups")) replaced.insert("cooperative_groups");
+    if (toolkit_headers().count(name) != 0 && name.find_first_of("./") == std::string::npos) replaced.insert("std");
+  }
+  std::string after_prelude = nvrtc_macros(request.options);
+  if (facts.gives_way) after_prelude += "#pragma clang force_cuda_host_device begin\n";
+  rtc::Job job = rtc::make_job(request, hip_prelude(), hidden, after_prelude);
+  if (facts.gives_way) job.text += "#pragma clang force_cuda_host_device end\n";
+  const HiddenNames hips{replaced, {}};
+  for (std::string& option : hips.options()) job.options.push_back(std::move(option));
+  job.text.insert(0, hips.ending());
+  if (facts.gives_way || facts.has_wide_vectors) job.options.emplace_back(facts.gives_way ? "-DOROCHI_PLAIN_VECTORS" : "-DOROCHI_WIDE_VECTORS");
+  if (needs_toolkit(request)) job.headers.insert(toolkit_headers().begin(), toolkit_headers().end());
+  return job;
+}
+
 class Hiprtc final : public rtc::RtcCompiler {
  public:
   Hiprtc() : RtcCompiler(vendor()) {}
@@ -143,30 +174,22 @@ class Hiprtc final : public rtc::RtcCompiler {
   }
 
   CompileResult survey(const CompileRequest& request) override {
-    CompileResult result = compile(request, true);
-    for (const ElfSymbol& symbol : rtc::symbols_of(result)) {
-      if (is_descriptor(symbol)) result.defined.push_back(fs::path(symbol.name).stem());
-    }
+    CompileResult result = compile(request, Output::quick_image);
+    result.defined = kernels_among(rtc::symbols_of(result));
     result.image.clear();
     return result;
   }
 
   CompileResult build(const CompileRequest& request) override {
-    CompileResult result = compile(request, false);
-    for (const ElfSymbol& symbol : rtc::symbols_of(result)) {
-      if (is_descriptor(symbol)) result.defined.push_back(fs::path(symbol.name).stem());
-      const bool is_exported = symbol.type == STT_OBJECT && symbol.defined && symbol.binding != STB_LOCAL;
-      const bool is_hips_own =
-          starts_with(symbol.name, "__hip_") || symbol.name.find("__amdgcn_") != std::string::npos;
-      if (is_exported && !is_hips_own && !is_descriptor(symbol))
-        result.variables.push_back({symbol.name, symbol.size});
-    }
+    CompileResult result = compile(request, Output::image);
+    const std::vector<ElfSymbol> symbols = rtc::symbols_of(result);
+    result.defined = kernels_among(symbols);
+    result.variables = variables_among(symbols);
     return result;
   }
 
  private:
-  /// Each kernel has one, under the kernel's symbol and ".kd".
-  static bool is_descriptor(const ElfSymbol& symbol) { return ends_with(symbol.name, ".kd"); }
+  enum class Output : std::uint8_t { quick_image, image, bitcode };
 
   /// From the file's name, as hiprtcVersion gives 9.0 in every release.
   std::string release(const rtc::Loaded& loaded) const override {
@@ -189,7 +212,8 @@ class Hiprtc final : public rtc::RtcCompiler {
     return loaded.companion ? "" : "its library libamd_comgr is missing, or does not load";
   }
 
-  CompileResult compile(const CompileRequest& request, bool quickly) {
+  CompileResult compile(const CompileRequest& request, Output output) {
+    const bool quickly = output == Output::quick_image;
     const CompileOptions& wanted = request.options;
     for (const std::string& option : users_options(wanted)) {
       const std::string reason = objection_to(option);
@@ -199,20 +223,34 @@ class Hiprtc final : public rtc::RtcCompiler {
       }
     }
 
-    rtc::Job job = rtc::make_job(request, hip_prelude());
+    rtc::Job job = job_for(request);
     name_plainly(job.kernels, "kernel", job.text);
     name_plainly(job.probes, "probe", job.text);
     auto& options = job.options;
     options.push_back("--offload-arch=" + request.target);
     options.emplace_back(code_object_option);
     const int lanes = native_warp_size(request.target, wanted);
-    for (std::string& macro : warp_macros(wanted, lanes)) options.push_back(std::move(macro));
+    for (std::string& macro : prelude_macros(request, lanes)) options.push_back(std::move(macro));
     if (wanted.warp_size == 64) options.emplace_back("-mwavefrontsize64");
     options.push_back("-O" + std::to_string(wanted.optimization.value_or(3)));
     if (quickly) options.emplace_back("-O1");
     if (wanted.fast_math) options.emplace_back("-ffast-math");
     if (wanted.line_info) options.emplace_back("-gline-tables-only");
     options.insert(options.end(), wanted.native.begin(), wanted.native.end());
+    if (output == Output::bitcode) {
+      options.emplace_back("-fgpu-rdc");
+      job.wants_intermediate = true;
+      return run(std::move(job));
+    }
+    // hiprtc's own linker asks a device for the architecture, so clang is given the other sources' bitcode.
+    std::optional<Scratch> scratch;
+    for (const CompileRequest& other : request.linked) {
+      CompileResult part = compile(other, Output::bitcode);
+      if (!part.ok) return part;
+      const std::string name = std::to_string(options.size()) + ".bc";
+      (scratch ? *scratch : scratch.emplace()).write(name, part.image);
+      options.insert(options.end(), {"-Xclang", "-mlink-bitcode-file", "-Xclang", scratch->path(name)});
+    }
     CompileResult result = run(job);
     return quickly || !loses_dynamic_shared_memory(result) ? result : compile_round_the_loss(std::move(job));
   }
@@ -232,12 +270,10 @@ class Hiprtc final : public rtc::RtcCompiler {
     rtc::Job inlining = job;
     inlining.options.insert(inlining.options.end(), {"-mllvm", "-amdgpu-enable-lower-module-lds=false"});
     CompileResult result = run(std::move(inlining));
-    int functions_left = 0;
-    for (const ElfSymbol& symbol : rtc::symbols_of(result)) {
-      if (!starts_with(symbol.name, "__"))
-        functions_left += (symbol.type == STT_FUNC) - is_descriptor(symbol);
-    }
-    if (result.ok && functions_left == 0) return result;
+    const std::vector<ElfSymbol> symbols = rtc::symbols_of(result);
+    const auto is_function = [](const ElfSymbol& symbol) { return symbol.type == STT_FUNC && !starts_with(symbol.name, "__"); };
+    const auto functions = static_cast<std::size_t>(std::count_if(symbols.begin(), symbols.end(), is_function));
+    if (result.ok && functions <= kernels_among(symbols).size()) return result;
     job.options.emplace_back("-O0");
     return run(std::move(job));
   }

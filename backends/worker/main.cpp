@@ -17,7 +17,8 @@ constexpr std::size_t stack_size = std::size_t{256} << 20;
 /// The user's name is given by #line instead: hiprtc makes a file of this one.
 constexpr const char* program_name = "orochi_program.cu";
 
-std::string fetch(Program program, decltype(Api::log_size) get_size, decltype(Api::log) get) {
+template <class Get>
+std::string fetch(Program program, decltype(Api::log_size) get_size, Get get) {
   std::size_t size = 0;
   if (get_size(program, &size) != 0 || size == 0) return "";
   std::string bytes(size, '\0');
@@ -72,6 +73,26 @@ CompileResult run(const Api& api, const Job& job) {
   return result;
 }
 
+CompileResult link(const base::SharedLibrary& library, const Job& job) {
+#define OROCHI_FIND(name, ...)                                                   \
+  const auto name = reinterpret_cast<signature::name>(library.symbol(#name)); \
+  if (!(name)) return failure("error: nvJitLink is too old: it lacks " #name);
+  OROCHI_NVJITLINK_FUNCTIONS(OROCHI_FIND)
+  Program linker = nullptr;
+  int code = nvJitLinkCreate(&linker, static_cast<std::uint32_t>(job.options.size()), const_cast<const char**>(c_strings(job.options).data()));
+  if (!linker) return failure("error: nvJitLink gave error " + std::to_string(code));
+  const std::unique_ptr<Program, decltype(nvJitLinkDestroy)> owner(&linker, nvJitLinkDestroy);
+  for (const auto& [name, cubin] : job.objects) {
+    if (code == 0) code = nvJitLinkAddData(linker, nvjitlink_cubin, cubin.data(), cubin.size(), name.c_str());
+  }
+  if (code == 0) code = nvJitLinkComplete(linker);
+  CompileResult result = failure(fetch(linker, nvJitLinkGetErrorLogSize, nvJitLinkGetErrorLog).c_str());
+  // A name that is defined twice is only logged.
+  result.ok = code == 0 && result.log.empty();
+  if (result.ok) result.image = fetch(linker, nvJitLinkGetLinkedCubinSize, nvJitLinkGetLinkedCubin);
+  return result;
+}
+
 CompileResult carry_out(const Order& order) {
   std::string problem;
   base::SharedLibrary library;
@@ -79,6 +100,7 @@ CompileResult carry_out(const Order& order) {
     library = base::SharedLibrary::open(file, problem);
     if (!library) return failure("error: the compiler's process cannot load " + problem);
   }
+  if (!order.job.objects.empty()) return link(base::SharedLibrary::open(order.libraries.front(), problem), order.job);
   base::replace_all_variables(order.variables);
   std::error_code ignored;
   std::filesystem::current_path(order.working_folder, ignored);

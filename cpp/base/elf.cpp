@@ -1,5 +1,6 @@
 // The ELF64 reader.
 #include "base/elf.hpp"
+#include "base/bytes.hpp"
 
 #include <cxxabi.h>
 #include <elf.h>
@@ -13,20 +14,10 @@
 namespace oro::backends {
 namespace {
 
-struct Malformed : std::exception {};
-
-std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset) throw Malformed{};
-  return bytes.substr(offset, size);
-}
-
-/// Copies, as nothing says that the image is aligned.
 template <class T>
 T element(std::string_view table, std::uint64_t index) {
   if (index >= table.size() / sizeof(T)) throw Malformed{};
-  T value;
-  std::memcpy(&value, table.data() + index * sizeof(T), sizeof(T));
-  return value;
+  return value_at<T>(table, index * sizeof(T));
 }
 
 std::string string_at(std::string_view table, std::uint64_t offset) {
@@ -67,6 +58,7 @@ class Sections {
     return slice(image_, header.sh_offset, header.sh_size);
   }
 
+  std::size_t count() const { return headers_.size(); }
   std::string name(std::uint64_t index) const { return string_at(names_, at(index).sh_name); }
 
  private:
@@ -126,6 +118,16 @@ std::optional<std::vector<ElfSymbol>> read_elf_symbols(std::string_view image) {
   } catch (const Malformed&) {
     return std::nullopt;
   }
+}
+
+std::map<std::string, std::string_view> read_elf_sections(std::string_view image, std::string_view prefix) {
+  const Sections sections(image);
+  std::map<std::string, std::string_view> found;
+  for (std::size_t i = 0; i < sections.count(); ++i) {
+    const std::string name = sections.name(i);
+    if (name.compare(0, prefix.size(), prefix) == 0) found[name] = sections.contents(sections.at(i));
+  }
+  return found;
 }
 
 std::string demangled(const std::string& symbol) {

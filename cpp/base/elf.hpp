@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <map>
 
 namespace oro::backends {
 
@@ -21,6 +22,9 @@ struct ElfSymbol {
   std::string section;  ///< Its name; empty for an undefined, absolute or common symbol.
   bool defined = false;
 };
+
+/// The contents of those whose names begin with `prefix`. Throws Malformed.
+std::map<std::string, std::string_view> read_elf_sections(std::string_view image, std::string_view prefix);
 
 /// The named symbols of the full symbol table, or of the dynamic one if the image is stripped. Nothing if
 /// `image` is not a well-formed little-endian ELF64 file. Every offset is checked, so any bytes will do.

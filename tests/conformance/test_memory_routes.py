@@ -96,12 +96,11 @@ def test_a_graph_replays_strided_copies_and_fills(no_leak):
 @pytest.mark.needs("graphs")
 def test_work_for_the_host_is_refused_in_a_capture_which_goes_on():
     stream, host = oro.Stream(), np.zeros(10_000, np.uint8)
-    first, second = oro.zeros(10_000, np.uint8), oro.zeros(10_000, np.uint8)
+    first = oro.zeros(10_000, np.uint8)
     with stream.capture() as graph:
         for refused in (
             lambda: oro.copy(first, host, stream=stream),
             lambda: oro.copy(host[::-1], first, stream=stream),
-            lambda: oro.copy(first, second[::-1], stream=stream),
             lambda: oro.asbuffer(host).fill(1, stream=stream),
         ):
             with pytest.raises(ValueError, match="cannot be captured"):

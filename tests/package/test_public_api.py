@@ -125,6 +125,7 @@ def test_every_object_has_a_useful_repr():
         (oro.pointer_info(0), "UNREGISTERED"),
         (oro.resolve_pointer(oro.empty(1, np.int8)), "address="),
         (oro.empty((2, 3), np.int8), "(2, 3) int8, device memory on cpu:0"),
+        (oro.memory_stats(), "reserved="),
         (oro.MemoryPool(), "on cpu:0"),
         (oro.MemoryPool().usage(), "used=0"),
         (oro.VirtualMemory(1), "bytes mapped"),

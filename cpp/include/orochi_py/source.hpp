@@ -22,6 +22,12 @@ struct Source {
   std::vector<std::string> instantiate;        ///< Template kernels, as in "fill<double>".
   /// 32 or 64: the lanes of a warp, on every device that can have them. Without it, the device's own.
   std::optional<int> warp_size = std::nullopt;
+  /// "sm_80": off NVIDIA the source sees the macros that NVRTC gives for that GPU, and `warp_size` defaults to 32.
+  std::string written_for = {};
+  /// Options for one compiler alone, by "cuda", "hip" or "cpu".
+  std::map<std::string, std::vector<std::string>> backend_options = {};
+  /// Those that define the __device__ functions and variables that this one declares `extern`.
+  std::vector<Source> link = {};
 };
 
 /// One parameter of a compiled kernel, or one field of such a parameter.
@@ -34,6 +40,7 @@ struct Parameter {
     texture,  ///< Only where the compiler tells a texture object from a 64-bit integer.
     view,     ///< An `orochi::view`. The members that describe a pointer's target describe its elements.
     array,    ///< Only of a field: `count` of `fields[0]`.
+    untyped,  ///< Of a binary that tells only its size.
   };
 
   std::string type;  ///< As C++ spells it: "const float*".

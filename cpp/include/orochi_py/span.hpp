@@ -64,7 +64,7 @@ class Span : public Buffer {
 
   std::vector<T> to_vector() const {
     std::vector<T> values(size());
-    copy(host_view_of(values), *this);
+    oro::copy(host_view_of(values), *this);
     return values;
   }
 

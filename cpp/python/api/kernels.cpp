@@ -9,7 +9,7 @@ namespace {
 py::handle parameter_type, shape_type;
 
 py::object to_record(const Parameter& parameter) {
-  constexpr std::array kinds{"scalar", "vector", "struct", "pointer", "texture", "view"};
+  constexpr std::array kinds{"scalar", "vector", "struct", "pointer", "texture", "view", "array", "untyped"};
   const py::object dtype =
       parameter.element.kind == DType::opaque ? py::none() : from_dtype(parameter.element);
   return parameter_type(lenient_str(parameter.type), kinds.at(static_cast<std::size_t>(parameter.kind)),
@@ -21,10 +21,10 @@ py::object to_record(const Parameter& parameter) {
 void bind_kernels(py::module_& module) {
   parameter_type = define_record(
       module, "Parameter", "type kind size alignment dtype lanes is_const",
-      "{str, Literal['scalar', 'vector', 'struct', 'pointer', 'texture', 'view'], int, int, np.dtype[Any] | "
+      "{str, Literal['scalar', 'vector', 'struct', 'pointer', 'texture', 'view', 'untyped'], int, int, np.dtype[Any] | "
       "None, "
-      "int, bool} A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture or "
-      "view;\n"
+      "int, bool} A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture, view "
+      "or untyped;\n"
       "`dtype`, `lanes` and `is_const` describe the value, or the elements of a pointer or a view.");
   shape_type = define_record(module, "LaunchShape", "grid block",
                              "{int, int} A block size, and the fewest blocks that fill the device.");

@@ -116,7 +116,7 @@ py::object make_launcher(Ref<Kernel> kernel, py::handle grid, py::handle block, 
 }
 
 void bind_launcher(py::module_& module) {
-  Class<Strided>(module, "orochi_py._Strided",
+  const Class<Strided> wrapper(module, "orochi_py._Strided",
                  "An array that a pointer parameter takes whatever its strides.");
   def(
       module, "strided",

@@ -12,12 +12,12 @@ py::handle cache_info_type;
 
 /// A lone str or path would otherwise be taken letter by letter.
 template <class Convert>
-std::vector<std::string> to_list(py::handle values, const char* what, Convert convert) {
-  if (values.is_none()) return {};
+auto to_list(py::handle values, const char* what, Convert convert) {
+  std::vector<decltype(convert(values))> list;
+  if (values.is_none()) return list;
   if (PyUnicode_Check(values.ptr()) || PyBytes_Check(values.ptr()) || !py::isinstance<py::iterable>(values)) {
     refuse_type(std::string("a list for ") + what, values);
   }
-  std::vector<std::string> list;
   for (const py::handle value : values) list.push_back(convert(value));
   return list;
 }
@@ -27,10 +27,10 @@ std::vector<std::string> to_texts(py::handle values, const char* what) {
 }
 
 template <class Convert>
-std::map<std::string, std::string> to_map(py::handle mapping, const char* what, Convert convert) {
-  if (mapping.is_none()) return {};
+auto to_map(py::handle mapping, const char* what, Convert convert) {
+  std::map<std::string, decltype(convert(mapping))> map;
+  if (mapping.is_none()) return map;
   if (!py::hasattr(mapping, "items")) refuse_type(std::string("a dict for ") + what, mapping);
-  std::map<std::string, std::string> map;
   // A copy, since converting a value runs the caller's code, which may change the mapping.
   for (const auto& [name, value] : py::dict(py::type::of(py::dict())(mapping)))
     map[to_text(name, what)] = convert(value);
@@ -44,16 +44,26 @@ std::string macro_value(py::handle value) {
   return to_text(PyNumber_Check(value.ptr()) ? py::handle(py::str(value)) : value, "a define's value");
 }
 
-Source to_settings(py::handle options, py::handle defines, py::handle include_dirs, py::handle headers,
-                   py::handle instantiate, py::handle warp_size) {
+/// The keywords that `Program` and `from_file` share.
+struct Settings {
+  py::handle options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options, link;
+};
+
+Source to_source(const Settings& given) {
   Source source;
-  if (!warp_size.is_none()) source.warp_size = to_integer<int>(warp_size, "warp_size");
-  source.options = to_texts(options, "options");
-  source.defines = to_map(defines, "defines", macro_value);
-  source.include_dirs = to_list(include_dirs, "include_dirs", to_path);
-  source.headers =
-      to_map(headers, "headers", [](py::handle text) { return to_text(text, "a header's text"); });
-  source.instantiate = to_texts(instantiate, "instantiate");
+  if (!given.warp_size.is_none()) source.warp_size = to_integer<int>(given.warp_size, "warp_size");
+  source.options = to_texts(given.options, "options");
+  source.defines = to_map(given.defines, "defines", macro_value);
+  source.include_dirs = to_list(given.include_dirs, "include_dirs", to_path);
+  source.headers = to_map(given.headers, "headers", [](py::handle text) { return to_text(text, "a header's text"); });
+  source.instantiate = to_texts(given.instantiate, "instantiate");
+  if (!given.written_for.is_none()) source.written_for = to_text(given.written_for, "written_for");
+  source.backend_options = to_map(given.backend_options, "backend_options", [](py::handle own) { return to_texts(own, "a back end's options"); });
+  source.link = to_list(given.link, "link", [](py::handle other) {
+    const Source* linked = unwrap<Program>(other)->source();
+    if (!linked) throw py::value_error("link takes programs made from source, not loaded ones");
+    return *linked;
+  });
   return source;
 }
 
@@ -83,19 +93,34 @@ py::dict as_bytes(const std::map<std::string, std::string>& map) {
   return dict;
 }
 
-py::object warp_size_of(const Program& program) {
-  const auto lanes = program.warp_size();
-  return lanes ? py::object(py::int_(*lanes)) : py::none();
-}
+py::object or_none(std::optional<int> number) { return number ? py::object(py::int_(*number)) : py::none(); }
 
 /// Source travels with its headers, so that each worker compiles it for its own device.
+py::tuple state_of(const Source& source) {
+  py::dict backend_options;
+  for (const auto& [name, options] : source.backend_options) backend_options[py::bytes(name)] = as_bytes(options);
+  py::list link;
+  for (const Source& other : source.link) link.append(state_of(other));
+  return py::make_tuple(py::bytes(source.text), py::bytes(source.name), as_bytes(source.options),
+                        as_bytes(source.defines), as_bytes(source.include_dirs), as_bytes(source.headers),
+                        as_bytes(source.instantiate),
+                        py::dict(py::arg("warp_size") = or_none(source.warp_size), py::arg("written_for") = source.written_for,
+                                 py::arg("backend_options") = backend_options, py::arg("link") = link));
+}
+
 py::tuple state_of(Program& program) {
-  const Source* source = program.source();
-  if (!source) return py::make_tuple(py::bytes(program.to_bytes()));
-  return py::make_tuple(py::bytes(source->text), py::bytes(source->name), as_bytes(source->options),
-                        as_bytes(source->defines), as_bytes(source->include_dirs), as_bytes(source->headers),
-                        as_bytes(source->instantiate),
-                        py::dict(py::arg("warp_size") = warp_size_of(program)));
+  return program.source() ? state_of(*program.source()) : py::tuple(py::make_tuple(py::bytes(program.to_bytes())));
+}
+
+Source source_of(const py::tuple& state) {
+  // Later settings go by name, and the first release's pickles have none.
+  const py::object get = (state.size() > 7 ? py::dict(state[7]) : py::dict()).attr("get");
+  const py::object warp_size = get("warp_size"), written_for = get("written_for"), backend_options = get("backend_options");
+  Source source = to_source({state[2], state[3], state[4], state[5], state[6], warp_size, written_for, backend_options, py::none()});
+  source.text = to_text(state[0], "source");
+  source.name = to_text(state[1], "name");
+  source.link = to_list(get("link"), "link", [](py::handle other) { return source_of(other.cast<py::tuple>()); });
+  return source;
 }
 
 Ref<Program> restore(const py::tuple& state) {
@@ -103,13 +128,18 @@ Ref<Program> restore(const py::tuple& state) {
     const std::string saved = to_text(state[0], "a saved program");
     return unlocked([&] { return Program::from_bytes(saved); });
   }
-  // Later settings go by name, and the first release's pickles have none.
-  const py::dict settings = state.size() > 7 ? py::dict(state[7]) : py::dict();
-  Source source =
-      to_settings(state[2], state[3], state[4], state[5], state[6], settings.attr("get")("warp_size"));
-  source.text = to_text(state[0], "source");
-  source.name = to_text(state[1], "name");
+  Source source = source_of(state);
   return unlocked([&] { return Program::create(std::move(source)); });
+}
+
+Ref<Program> from_binary(py::handle given, py::handle texts) {
+  const auto signatures = to_map(texts, "signatures", [](py::handle text) { return to_text(text, "a signature"); });
+  if (!PyObject_CheckBuffer(given.ptr())) {
+    const std::string path = to_path(given);
+    return unlocked([&] { return Program::from_binary_file(path, signatures); });
+  }
+  const std::string file = checked<py::bytes>(PyBytes_FromObject(given.ptr()));
+  return unlocked([&] { return Program::from_binary(file, signatures); });
 }
 
 void bind_program(py::module_& module) {
@@ -119,6 +149,9 @@ void bind_program(py::module_& module) {
   const auto headers = py::arg("headers") = py::none();
   const auto instantiate = py::arg("instantiate") = py::tuple();
   const auto warp_size = py::arg("warp_size") = py::none();
+  const auto written_for = py::arg("written_for") = py::none();
+  const auto backend_options = py::arg("backend_options") = py::none();
+  const auto link = py::arg("link") = py::tuple();
   const auto target = py::arg("target") = py::none();
   using H = py::handle;
 
@@ -134,26 +167,29 @@ void bind_program(py::module_& module) {
                       "once in each context.")
       .constructor(
           "{str | bytes, Iterable[str], Mapping[str, MacroValue] | None, Iterable[Path], Mapping[str, str] | "
-          "None, Iterable[str], str, int | None -> Self}",
-          [](H text, H options, H defines, H include_dirs, H headers, H instantiate, H name, H warp_size) {
-            Source source = to_settings(options, defines, include_dirs, headers, instantiate, warp_size);
+          "None, Iterable[str], str, int | None, str | None, Mapping[str, Iterable[str]] | None, Iterable[Program] -> Self}",
+          [](H text, H options, H defines, H include_dirs, H headers, H instantiate, H name, H warp_size, H written_for, H backend_options, H link) {
+            Source source = to_source({options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options, link});
             source.text = to_text(text, "source; for a file use Program.from_file");
             source.name = to_text(name, "name");
             return unlocked([&] { return Program::create(std::move(source)); });
           },
           py::arg("source"), py::kw_only(), options, defines, include_dirs, headers, instantiate,
-          py::arg("name") = Source{}.name, warp_size)
+          py::arg("name") = Source{}.name, warp_size, written_for, backend_options, link)
       .def_static(
           "from_file",
           "{Path, Iterable[str], Mapping[str, MacroValue] | None, Iterable[Path], Mapping[str, str] | None, "
-          "Iterable[str], int | None -> Program} A program from a source file, whose folder is searched for "
+          "Iterable[str], int | None, str | None, Mapping[str, Iterable[str]] | None, Iterable[Program] -> Program} A program from a source file, whose folder is searched for "
           "includes first.",
-          [](H path, H options, H defines, H include_dirs, H headers, H instantiate, H warp_size) {
-            Source settings = to_settings(options, defines, include_dirs, headers, instantiate, warp_size);
+          [](H path, H options, H defines, H include_dirs, H headers, H instantiate, H warp_size, H written_for, H backend_options, H link) {
+            Source settings = to_source({options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options, link});
             const std::string file = to_path(path);
             return unlocked([&] { return Program::from_file(file, std::move(settings)); });
           },
-          py::arg("path"), py::kw_only(), options, defines, include_dirs, headers, instantiate, warp_size)
+          py::arg("path"), py::kw_only(), options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options, link)
+      .def_static("from_binary", "{Path | bytes, Mapping[str, str] | None -> Program} A cubin, fatbin, PTX or AMD code object that another tool made. "
+          "Launches are checked by the mangled name, or by `signatures`, as in `{\"axpy\": \"float*, const float*, float, int\"}`; failing both, by the sizes in the binary.",
+          from_binary, py::arg("path_or_bytes"), py::kw_only(), py::arg("signatures") = py::none())
       .def_static(
           "load", "{Path -> Program} A program from a file that `save` wrote. It needs no compiler.",
           [](H path) {
@@ -171,7 +207,7 @@ void bind_program(py::module_& module) {
                 [](Program& self) { return lenient_str(self.name()); })
       .property("warp_size",
                 "{int | None} The lanes that it asks a warp to have: 32, 64, or None for the device's own.",
-                [](Program& self) { return warp_size_of(self); })
+                [](Program& self) { return or_none(self.warp_size()); })
       .property("targets", "{list[str]} Those it was saved for, or has been compiled for so far.",
                 [](Program& self) { return self.targets(); })
       .def(

@@ -89,6 +89,8 @@ bool read_number(py::handle value, Argument& out) {
   } else {
     out = Argument(to_double(py::reinterpret_borrow<py::object>(value)));
   }
+  static PyObject* const itemsize = PyUnicode_InternFromString("itemsize");
+  if (is_numpy_scalar(value)) out.width = py::getattr(value, itemsize).cast<std::uint8_t>();
   return true;
 }
 

@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
+#include <tuple>
+#include <utility>
 
 #include "compile/compile.hpp"
 #include "compile/fragments.hpp"
@@ -14,6 +16,7 @@
 #include "compile/options.hpp"
 #include "compile/text.hpp"
 #include "orochi_py/interrupt.hpp"
+#include "catalog.hpp"
 
 namespace oro::compile {
 namespace {
@@ -134,6 +137,29 @@ class Gatherer {
   std::deque<std::pair<std::string, fs::path>> unread_;
 };
 
+bool is_same(const Source& a, const Source& b) {
+  const auto parts = [](const Source& s) { return std::tie(s.text, s.headers, s.options, s.defines, s.backend_options); };
+  return parts(a) == parts(b);
+}
+
+/// Each source is linked once, however many others link it. All have the same warps.
+void flatten_links(Source& source) {
+  std::vector<Source> all;
+  const auto add = [&](Source other) {
+    if (other.warp_size && source.warp_size && other.warp_size != source.warp_size)
+      throw std::invalid_argument(source.name + " and " + other.name + " cannot be linked: they ask for different warp sizes");
+    if (other.warp_size) source.warp_size = other.warp_size;
+    if (std::none_of(all.begin(), all.end(), [&](const Source& known) { return is_same(known, other); })) all.push_back(std::move(other));
+  };
+  for (Source& given : source.link) {
+    Source other = gather(std::move(given));
+    for (Source& further : std::exchange(other.link, {})) add(std::move(further));
+    add(std::move(other));
+  }
+  for (Source& other : all) other.warp_size = source.warp_size;
+  source.link = std::move(all);
+}
+
 }  // namespace
 
 Source gather(Source source) {
@@ -155,7 +181,9 @@ Source gather(Source source) {
     require_one_line(folder, "an include folder");
     folder = fs::absolute(folder.empty() ? "." : folder);
   }
-  parse_options(source);
+  for (const backends::CatalogEntry& entry : backends::catalog) parse_options(source, entry.name);
+  if (!source.written_for.empty() && !source.warp_size) source.warp_size = 32;
+  flatten_links(source);
   for (std::string& name : source.instantiate) {
     name = trimmed(name);
     check_instance(name);

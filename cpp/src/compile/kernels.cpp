@@ -135,7 +135,7 @@ class Builder {
     CompileResult result = attempt(kernels);
     std::multiset<std::string> defined;
     for (const std::string& symbol : result.defined) {
-      if (!starts_with(symbol, "_Z16orochi_signature")) defined.insert(symbol);
+      if (!is_probe(symbol)) defined.insert(symbol);
     }
     if (!result.ok || defined != std::multiset(result.kernels.begin(), result.kernels.end()))
       return std::nullopt;
@@ -198,14 +198,7 @@ class Builder {
       }
     }
     find_fields(request_, compiler_, addresses, binary.kernels);
-    for (const backends::Variable& variable : result.variables) {
-      const bool is_compilers_own =
-          starts_with(variable.symbol, "_ZZ") || starts_with(variable.symbol, "_ZT") ||
-          !std::all_of(variable.symbol.begin(), variable.symbol.end(), is_word_letter);
-      if (is_compilers_own) continue;
-      binary.variables.push_back({with_vector_names(demangle(variable.symbol).value_or(variable.symbol)),
-                                  variable.symbol, variable.size});
-    }
+    add_variables(result.variables, binary);
     binary.log = to_utf8(result.log + notes_);
     return binary;
   }
@@ -216,6 +209,17 @@ class Builder {
 };
 
 }  // namespace
+
+void add_variables(const std::vector<backends::Variable>& variables, Binary& binary) {
+    for (const backends::Variable& variable : variables) {
+      const bool is_compilers_own =
+          starts_with(variable.symbol, "_ZZ") || starts_with(variable.symbol, "_ZT") ||
+          !std::all_of(variable.symbol.begin(), variable.symbol.end(), is_word_letter);
+      if (is_compilers_own) continue;
+      binary.variables.push_back({with_vector_names(demangle(variable.symbol).value_or(variable.symbol)),
+                                  variable.symbol, variable.size});
+    }
+}
 
 void fail(const CompileRequest& request, const std::string& raw_log) {
   const std::string log = to_utf8(raw_log);

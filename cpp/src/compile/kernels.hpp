@@ -8,6 +8,9 @@ namespace oro::compile {
 /// Begins the last part of a binary's log, if a kernel had to be left out.
 inline constexpr std::string_view left_out_note = "note: left out the kernel ";
 
+/// But for the compiler's own.
+void add_variables(const std::vector<backends::Variable>& variables, Binary& binary);
+
 /// Throws the CompileError that has `raw_log`.
 [[noreturn]] void fail(const backends::CompileRequest& request, const std::string& raw_log);
 

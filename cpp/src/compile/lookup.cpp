@@ -181,7 +181,7 @@ const VariableEntry& find_variable(const Binary& binary, const std::string& name
 
 bool runs_on(const std::string& target, const std::string& arch) {
   for (const backends::CatalogEntry& entry : backends::catalog) {
-    if (starts_with(target, entry.target_prefix) && starts_with(arch, entry.target_prefix))
+    if (entry.has_target(target) && entry.has_target(arch))
       return entry.runs_on(target, arch);
   }
   return target == arch;

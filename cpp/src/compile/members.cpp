@@ -11,10 +11,6 @@ namespace {
 
 using Tokens = std::vector<std::string_view>;
 
-bool is_any(std::string_view token, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), token) != words.end();
-}
-
 /// What lies directly between one pair of braces. Each inner bracket is one token: "(", "[" or "{".
 struct Body {
   std::string_view name;  ///< If it is a struct's.

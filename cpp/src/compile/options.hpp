@@ -11,7 +11,10 @@ void move_include_options(Source& source);
 
 /// Checks and sorts the options and defines of a source whose include options have been moved. Throws
 /// std::invalid_argument.
-backends::CompileOptions parse_options(const Source& source);
+backends::CompileOptions parse_options(const Source& source, std::string_view backend);
+
+/// "cuda" for "sm_90"; empty for no target.
+std::string_view backend_of(const std::string& target);
 
 /// Whether a native option makes the compiler read files that we do not see.
 bool reads_files(const std::string& option);

@@ -15,6 +15,8 @@ namespace oro::compile {
 namespace {
 
 bool is_warp_operation(std::string_view word) {
+  constexpr std::array of_headers{"WarpReduce", "WarpScan", "WarpLoad", "WarpStore", "WarpExchange", "mma_sync"};
+  if (std::find(of_headers.begin(), of_headers.end(), word) != of_headers.end()) return true;
   if (!starts_with(word, "__")) return false;
   word.remove_prefix(2);
   if (ends_with(word, "_sync")) word.remove_suffix(5);
@@ -72,7 +74,7 @@ WarpUse warp_use(const Source& source, const backends::CompileOptions& options) 
 
 std::string portability_warning(const Source& source, const backends::Compiler& compiler,
                                 const std::string& target) {
-  const backends::CompileOptions options = parse_options(source);
+  const backends::CompileOptions options = parse_options(source, backend_of(target));
   if (options.warp_size || compiler.native_warp_size(target, options) != 64) return "";
   const WarpUse use = warp_use(source, options);
   if (use.first.empty() || use.allows_for_64) return "";
@@ -81,6 +83,22 @@ std::string portability_warning(const Source& source, const backends::Compiler& 
          "to "
          "`orochi-py build`). If it is meant for 64, pass warp_size=64; to serve both, write it with "
          "OROCHI_WARP_SIZE and orochi::lane_mask.";
+}
+
+std::string advice_on_macros(const Source& source, const std::string& target) {
+  if (!source.written_for.empty() || backend_of(target) == "cuda") return "";
+  std::string_view found;
+  const auto look_in = [&](std::string_view text) {
+    Lexer lexer(text);
+    for (std::string_view token; found.empty() && !(token = lexer.next()).empty();) {
+      if (starts_with(token, "__CUDA_ARCH") || starts_with(token, "__CUDACC") || token == "CUDA_VERSION" || token == "CUDART_VERSION") found = token;
+    }
+  };
+  look_in(source.text);
+  for (const auto& header : source.headers) look_in(header.second);
+  if (found.empty()) return "";
+  return "\nThe source tests " + std::string(found) + ", which is not defined for " + target +
+         ". If it was written for NVIDIA, pass written_for=\"sm_80\" or the like (--written-for to `orochi-py build`).";
 }
 
 }  // namespace oro::compile

@@ -12,4 +12,7 @@ namespace oro::compile {
 std::string portability_warning(const Source& source, const backends::Compiler& compiler,
                                 const std::string& target);
 
+/// What to add to the error for a missing kernel or name; empty unless `written_for` might help.
+std::string advice_on_macros(const Source& source, const std::string& target);
+
 }  // namespace oro::compile

@@ -11,23 +11,12 @@
 namespace oro::compile {
 namespace {
 
-bool is_of_prelude(std::string_view macro) {
-  static const auto& macros = *[] {
-    auto* found = new std::set<std::string_view>;
-    for (const auto& file : backends::portable_prelude()) {
-      for (const Definition& definition : find_definitions(file.second)) found->insert(definition.macro);
-    }
-    return found;
-  }();
-  return !starts_with(macro, "OROCHI_") && macros.count(macro) != 0;
-}
-
 void rewrite(std::string& text, const std::string& name, backends::Files& added) {
   std::string result;
   Place place = start_of(text, name);
   const char* copied = text.data();
   for (const auto& [macro, directive] : find_definitions(text)) {
-    if (!is_of_prelude(macro)) continue;
+    if (!is_macro_of_prelude(macro)) continue;
     const char* const start = &directive.front();
     place.line += std::count(copied, start, '\n');
     const std::string header = "orochi/redefinition_" + std::to_string(added.size()) + ".h";
@@ -43,6 +32,17 @@ void rewrite(std::string& text, const std::string& name, backends::Files& added)
 }
 
 }  // namespace
+
+bool is_macro_of_prelude(std::string_view macro) {
+  static const auto& macros = *[] {
+    auto* found = new std::set<std::string_view>;
+    for (const auto& file : backends::portable_prelude()) {
+      for (const Definition& definition : find_definitions(file.second)) found->insert(definition.macro);
+    }
+    return found;
+  }();
+  return !starts_with(macro, "OROCHI_") && macros.count(macro) != 0;
+}
 
 void allow_redefinitions(backends::CompileRequest& request) {
   backends::Files added;

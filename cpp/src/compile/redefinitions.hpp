@@ -8,4 +8,6 @@ namespace oro::compile {
 /// Lets each #define of one of the prelude's macros replace it, with no warning. Lines keep their numbers.
 void allow_redefinitions(backends::CompileRequest& request);
 
+bool is_macro_of_prelude(std::string_view macro);
+
 }  // namespace oro::compile

@@ -111,6 +111,8 @@ bool is_sound(const Parameter& p) {
     case Parameter::Kind::pointer:
     case Parameter::Kind::texture:
       return p.size == pointer_size && p.alignment == pointer_size && has_sound_target;
+    case Parameter::Kind::untyped:
+      return p.element == DType{DType::opaque, 0};
     case Parameter::Kind::view:
       return p.count <= Dims::max_size && p.size == pointer_size * (1 + 2 * std::max(p.count, 1U)) &&
              p.element.size != 0 && has_sound_target;

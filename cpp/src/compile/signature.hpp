@@ -19,6 +19,8 @@ std::string_view probe_text();
 /// The probe for the kernel whose address is the expression `kernel`.
 std::string probe_for(const std::string& kernel);
 
+inline bool is_probe(const std::string& symbol) { return symbol.rfind("_Z16orochi_signature", 0) == 0; }
+
 /// Nothing if `symbol` is not a probe's, or describes parameters that `is_sound` refuses.
 std::optional<std::vector<Parameter>> read_probe(const std::string& symbol);
 

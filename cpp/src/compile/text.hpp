@@ -3,6 +3,8 @@
 
 #include <string>
 #include <string_view>
+#include <algorithm>
+#include <initializer_list>
 
 #include "base/strings.hpp"
 
@@ -30,6 +32,10 @@ inline std::string trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t");
   if (first == std::string_view::npos) return "";
   return std::string(text.substr(first, text.find_last_not_of(" \t") - first + 1));
+}
+
+inline bool is_any(std::string_view token, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), token) != words.end();
 }
 
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }

@@ -195,7 +195,7 @@ Device& device(std::string_view label) {
 
 backends::Compiler& compiler_for(const std::string& target) {
   for (std::size_t i = 0; i < catalog.size(); ++i) {
-    if (!backends::starts_with(target, catalog[i].target_prefix)) continue;
+    if (!catalog[i].has_target(target)) continue;
     Diagnosis diagnosis;
     if (auto* compiler = try_compiler(i, diagnosis)) return *compiler;
     refuse(text("the compiler for ", target), diagnosis);

@@ -42,7 +42,9 @@ Ref<Kernel> kernel_of(const Instance& instance) {
   source.name = "orochi_copy.cu";
   source.instantiate = {text("orochi::copy::", names.at(static_cast<std::size_t>(method)), "<", size, ", ",
                              second, ", ", third, ">")};
-  const Ref<Kernel> made = Program::create(source)->unchecked_kernel(source.instantiate[0]);
+  const Ref<Program> program = Program::create(source);
+  impl(*program).is_ours = true;
+  const Ref<Kernel> made = program->unchecked_kernel(source.instantiate[0]);
   const std::lock_guard lock(mutex);
   return known.emplace(instance, made).first->second;
 }

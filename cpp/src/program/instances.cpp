@@ -17,25 +17,29 @@ Ref<ProgramImpl> ProgramImpl::variant(std::vector<std::string> instantiate) cons
   return made;
 }
 
-Ref<ProgramImpl> ProgramImpl::defining(const std::string& kernel, const compile::Binary& own) {
-  const auto instance = source ? compile::missing_instance(own, *source, kernel) : std::nullopt;
-  if (!instance) return this;
+Ref<ProgramImpl> ProgramImpl::defining(const std::string& kernel, const compile::Binary& own, bool only_for_that_target) {
+  if (!source) return this;
+  const auto instance = compile::missing_instance(own, *source, kernel);
+  if (!instance && !only_for_that_target) return this;
+  const std::pair key(instance.value_or(""), only_for_that_target ? own.target : "");
   {
     const std::lock_guard lock(binaries_mutex);
-    if (const auto known = instances_.find(*instance); known != instances_.end()) return known->second;
+    if (const auto known = instances_.find(key); known != instances_.end()) return known->second;
   }
   // Compiled first, so that a name with a mistake is not kept.
-  const Ref<ProgramImpl> made = variant({*instance});
+  const Ref<ProgramImpl> made = variant(instance ? std::vector{*instance} : source->instantiate);
   made->binary(own.target);
   const std::lock_guard lock(binaries_mutex);
-  return instances_.emplace(*instance, made).first->second;
+  return instances_.emplace(key, made).first->second;
 }
 
 Ref<ProgramImpl> ProgramImpl::with_all_instances() {
   const std::lock_guard lock(binaries_mutex);
   if (!source || instances_.empty()) return this;
   std::vector<std::string> names = source->instantiate;
-  for (const auto& instance : instances_) names.push_back(instance.first);
+  for (const auto& [key, program] : instances_) {
+    if (!key.first.empty() && std::find(names.begin(), names.end(), key.first) == names.end()) names.push_back(key.first);
+  }
   return variant(std::move(names));
 }
 

@@ -6,7 +6,7 @@
 
 namespace oro {
 
-Module::Module(ContextImpl& entered, BinaryPtr binary) : context(entered), binary_(std::move(binary)) {
+Module::Module(ContextImpl& entered, BinaryPtr binary, bool is_counted) : context(entered), binary_(std::move(binary)), is_counted_(is_counted) {
   const Status status = entered.driver.load_module(binary_->image, handle_);
   if (!status.ok()) {
     const auto advise = backends::catalog[entered.device.backend.index].load_advice;
@@ -15,7 +15,7 @@ Module::Module(ContextImpl& entered, BinaryPtr binary) : context(entered), binar
                  text("loading the binary for ", binary_->target, advice.empty() ? "" : " (" + advice + ")"));
   }
   note_module_image(entered, binary_->image);
-  ++entered.modules;
+  if (is_counted_) ++entered.modules;
 }
 
 bool Module::dispose() noexcept {
@@ -30,7 +30,7 @@ bool Module::dispose() noexcept {
     lease->check(lease->driver.unload_module(handle_));
   });
   if (!has_ended) return false;
-  --lease->modules;
+  if (is_counted_) --lease->modules;
   return true;
 }
 

@@ -8,6 +8,7 @@
 #include "base/undo.hpp"
 #include "compile/portability.hpp"
 #include "memory/allocation.hpp"
+#include "compile/foreign.hpp"
 
 namespace oro {
 namespace {
@@ -77,7 +78,16 @@ BinaryPtr ProgramImpl::binary(const std::string& target) {
 }
 
 BinaryPtr ProgramImpl::binary(const DeviceImpl& device) {
-  return binary(device.description.arch + (source ? "" : device.description.modes));
+  const std::string& arch = device.description.arch;
+  if (!source) return binary(arch + device.description.modes);
+  {
+    // A program that has been compiled for sm_90a alone may have instructions that sm_90 lacks.
+    const std::lock_guard lock(binaries_mutex);
+    for (const std::string& target : {arch, arch + "a", arch + "f"}) {
+      if (const auto found = binaries.find(target); found != binaries.end()) return found->second;
+    }
+  }
+  return binary(arch);
 }
 
 BinaryPtr ProgramImpl::compiled_binary(const Source& text, const std::string& target) {
@@ -138,7 +148,12 @@ BinaryPtr ProgramImpl::binary_with_kernel(const std::string& kernel, const std::
   }
   const BinaryPtr own = any_binary(target);
   const Ref<ProgramImpl> holder = defining(kernel, *own);
-  return checked(holder == this ? own : holder->binary(own->target));
+  try {
+    return checked(holder == this ? own : holder->binary(own->target));
+  } catch (const std::invalid_argument& missing) {
+    if (!source) throw;
+    throw std::invalid_argument(missing.what() + compile::advice_on_macros(*source, own->target));
+  }
 }
 
 Ref<Module> ProgramImpl::module(ContextImpl& entered) {
@@ -157,7 +172,7 @@ Ref<Module> ProgramImpl::module(ContextImpl& entered) {
   drop_those_of_lost_contexts(modules_, modules_mutex_, [](const Ref<Module>& module) { return &*module; });
   const Turns::Turn turn(loading_, std::to_string(as_address(&entered)));
   if (Ref<Module> module = known()) return module;
-  const Ref<Module> loaded = new Module(entered, std::move(image));
+  const Ref<Module> loaded = new Module(entered, std::move(image), !is_ours);
   const std::lock_guard lock(modules_mutex_);
   return list.emplace_back(loaded);
 }
@@ -188,6 +203,17 @@ Ref<Program> Program::from_file(const std::string& path, Source settings) {
 Ref<Program> Program::load(const std::string& path) {
   const Blocking blocking;
   return from_archive(compile::read_archive(path), path);
+}
+
+Ref<Program> Program::from_binary(std::string_view file, const Signatures& signatures, std::string name) {
+  const Blocking blocking;
+  compile::Archive archive = compile::read_foreign(file, signatures, name);
+  return from_archive(std::move(archive), std::move(name));
+}
+
+Ref<Program> Program::from_binary_file(const std::string& path, const Signatures& signatures) {
+  const Blocking blocking;
+  return from_binary(base::File::open(path).read(compile::largest_foreign + 1), signatures, path);
 }
 
 Ref<Program> Program::from_bytes(std::string_view saved) {

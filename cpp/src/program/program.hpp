@@ -38,7 +38,7 @@ struct Function {
 class Module final : public Object {
  public:
   /// This and the two lookups are called in a Scope of the context.
-  Module(ContextImpl& context, BinaryPtr binary);
+  Module(ContextImpl& context, BinaryPtr binary, bool is_counted);
   Function& function(ContextImpl& entered, const std::string& name);
   void variable(ContextImpl& entered, const std::string& name, Address& address, std::size_t& size);
   /// Opts in to more dynamic shared memory than kernels get by default, or names the limit.
@@ -61,6 +61,7 @@ class Module final : public Object {
   void variable_at(ContextImpl& entered, const std::string& name, Address& address, std::size_t& size);
 
   const BinaryPtr binary_;
+  const bool is_counted_;
   Handle handle_ = nullptr;
   base::Mutex<base::Rank::module> mutex_;
   std::map<const compile::KernelEntry*, Function> functions_;
@@ -83,7 +84,7 @@ struct ProgramImpl final : Program {
   /// The same, but one that has the kernel: a saved program may have it for some of its targets only.
   BinaryPtr binary_with_kernel(const std::string& kernel, const std::string& target);
   /// Itself, or for a template instance that `own` lacks a program with the same source and that instance.
-  Ref<ProgramImpl> defining(const std::string& kernel, const compile::Binary& own);
+  Ref<ProgramImpl> defining(const std::string& kernel, const compile::Binary& own, bool only_for_that_target = false);
   /// Itself, or one that also has the instances that were compiled on demand.
   Ref<ProgramImpl> with_all_instances();
   /// In a Scope of the context.
@@ -92,6 +93,7 @@ struct ProgramImpl final : Program {
   std::string name;
   std::optional<Source> source;
   std::optional<int> warp_size;
+  bool is_ours = false;  ///< Then `live_handles` leaves its modules out: no caller could release them.
 
   base::Mutex<base::Rank::program_binaries> binaries_mutex;
   std::map<std::string, BinaryPtr> binaries;  ///< A loaded program's never change, and need no lock.
@@ -102,7 +104,8 @@ struct ProgramImpl final : Program {
 
   Ref<ProgramImpl> variant(std::vector<std::string> instantiate) const;
 
-  std::map<std::string, Ref<ProgramImpl>> instances_;  ///< Under `binaries_mutex`.
+  /// By instance, and by target if they are for one alone. Under `binaries_mutex`.
+  std::map<std::pair<std::string, std::string>, Ref<ProgramImpl>> instances_;
   Turns compiling_, loading_;
   std::atomic<bool> has_warned_{false};
   base::Mutex<base::Rank::program_modules> modules_mutex_;

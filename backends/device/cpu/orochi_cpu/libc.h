@@ -41,6 +41,7 @@ extern "C" inline long clock() noexcept { return clock64(); }
 using clock_t = long;
 using uint = unsigned;
 using ushort = unsigned short;
+using ulong = unsigned long;
 
 [[noreturn]] inline void orochi_assertion_failed(const char* text, OROCHI_SITE) {
   orochi::cpu::fail(text, site);

@@ -35,7 +35,7 @@
 #include <orochi/lanes.h>
 #include "abi.h"
 #include "traits.h"
-#include "vectors.h"
+#include <orochi/vectors.h>
 #include "threads.h"
 #include "libc.h"
 #include "maths.h"
@@ -48,4 +48,5 @@
 #include "textures.h"
 #include <orochi/half.h>
 #include <orochi/view.h>
+#include <orochi/off_nvidia.h>
 // clang-format on

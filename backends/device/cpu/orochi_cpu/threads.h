@@ -5,16 +5,21 @@ namespace orochi {
 namespace cpu {
 
 // These are static, and their addresses go nowhere, so that the compiler can keep them in registers
-// through the loop, whatever the kernel stores.
+// through the loop, whatever the kernel stores. Sources that are linked must share them.
+#ifdef OROCHI_CPU_LINKED
+#define OROCHI_STATE __attribute__((weak)) __thread
+#else
+#define OROCHI_STATE static __thread
+#endif
 namespace builtins {
-static __thread uint3 threadIdx, blockIdx;
-static __thread dim3 blockDim, gridDim;
+OROCHI_STATE uint3 threadIdx, blockIdx;
+OROCHI_STATE dim3 blockDim, gridDim;
 constexpr int warpSize = OROCHI_WARP_SIZE;
 }  // namespace builtins
 using namespace builtins;
 
-alignas(64) static __thread Block* running;
-static __thread bool has_waited;
+alignas(64) OROCHI_STATE Block* running;
+OROCHI_STATE bool has_waited;
 
 inline unsigned thread_rank() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
 inline unsigned lane() { return thread_rank() % OROCHI_WARP_SIZE; }
@@ -140,6 +145,10 @@ struct orochi_runner {
 // clang-format off
 #define OROCHI_CPU_END_TABLE {nullptr, nullptr, OROCHI_WARP_SIZE}};
 // clang-format on
+
+// The library puts this into the body of a kernel that has __launch_bounds__, and reads the size of its symbol.
+#define OROCHI_CPU_BOUND(...) OROCHI_CPU_FIRST(__VA_ARGS__, )
+#define OROCHI_CPU_FIRST(threads, ...) static const char orochi_bound[(threads) > 0 ? (threads) : 1024] __attribute__((used)) = {};
 
 inline int __syncthreads_count(int predicate, OROCHI_SITE) {
   return static_cast<int>(orochi::cpu::wait(orochi::cpu::Reason::block_barrier, site, predicate != 0));

@@ -56,6 +56,16 @@ inline int __all_sync(orochi::detail::Mask mask, int predicate, OROCHI_SITE) {
   return __ballot_sync(mask, !predicate, site) == 0;
 }
 
+// From before masks: each works on the lanes that come to it together.
+// clang-format off
+#define OROCHI_OLD_SHUFFLE(name, Operand) \
+  template <class T> inline T name(T value, Operand operand, int width = warpSize, OROCHI_SITE) { return name##_sync(__activemask(site), value, operand, width, site); }
+OROCHI_OLD_SHUFFLE(__shfl, int) OROCHI_OLD_SHUFFLE(__shfl_xor, int) OROCHI_OLD_SHUFFLE(__shfl_up, unsigned) OROCHI_OLD_SHUFFLE(__shfl_down, unsigned)
+OROCHI_FALLBACK orochi::lane_mask __ballot(int predicate, OROCHI_SITE) { return __ballot_sync(__activemask(site), predicate, site); }
+OROCHI_FALLBACK int __any(int predicate, OROCHI_SITE) { return __ballot(predicate, site) != 0; }
+OROCHI_FALLBACK int __all(int predicate, OROCHI_SITE) { return __ballot(!predicate, site) == 0; }
+// clang-format on
+
 template <class T>
 inline orochi::lane_mask __match_any_sync(orochi::detail::Mask mask, T value, OROCHI_SITE) {
   return orochi::cpu::wait(orochi::cpu::Reason::match, site, orochi::cpu::to_word(value), mask);

@@ -7,7 +7,15 @@
 #define OROCHI_WARP_SIZE 32
 #define OROCHI_FULL_MASK 0xffffffffu
 
-#include <orochi/half_formats.h>
+#include <orochi/basics.h>
+
+#ifdef OROCHI_WITH_TOOLKIT
+#pragma nv_diag_suppress 47  // libcu++ defines the macros of <climits> again.
+#endif
+
+// nvcc takes both spellings.
+#define __asm__ asm
+#define __volatile__ volatile
 
 // As in C++, an integer argument counts as a double. NVRTC has only the float and double overloads.
 #define OROCHI_EACH(name)                                   \
@@ -58,59 +66,8 @@ OROCHI_INLINE void grid_sync() {
   __syncthreads();
 }
 
-namespace detail {
-
-// The instructions for a 16-bit float type, which PTX spells `type`. Sums and products are made of fma, which
-// every GPU that has the type has. `repeat` spreads one number over a pair, and a * b + -0 keeps a zero's
-// sign.
-// clang-format off
-#define OROCHI_ARITHMETIC(type, Bits, held, width, repeat)                                                \
-  static OROCHI_INLINE Bits fma##width(Bits a, Bits b, Bits c) {                                          \
-    Bits bits;                                                                                            \
-    asm("fma.rn." type " %0, %1, %2, %3;" : "=" held(bits) : held(a), held(b), held(c));                  \
-    return bits;                                                                                          \
-  }                                                                                                       \
-  static OROCHI_INLINE Bits add##width(Bits a, Bits b) { return fma##width(a, one * repeat, b); }         \
-  static OROCHI_INLINE Bits sub##width(Bits a, Bits b) { return fma##width(b, (one | 0x8000u) * repeat, a); } \
-  static OROCHI_INLINE Bits mul##width(Bits a, Bits b) { return fma##width(a, b, 0x8000u * repeat); }
-#define OROCHI_INSTRUCTIONS(type)                                                                         \
-  static OROCHI_INLINE unsigned short narrow(float value) {                                               \
-    unsigned short bits;                                                                                  \
-    asm("cvt.rn." type ".f32 %0, %1;" : "=h"(bits) : "f"(value));                                         \
-    return bits;                                                                                          \
-  }                                                                                                       \
-  OROCHI_ARITHMETIC(type, unsigned short, "h", , 1u) OROCHI_ARITHMETIC(type "x2", unsigned, "r", 2, 0x10001u)
-// clang-format on
-
-#if __CUDA_ARCH__ >= 530
-#define OROCHI_HALF_FORMAT orochi::detail::native_half
-struct native_half : portable_half {
-  OROCHI_INSTRUCTIONS("f16")
-  static OROCHI_INLINE float widen(unsigned short bits) {
-    float value;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
-    return value;
-  }
-};
-#endif
-
-#if __CUDA_ARCH__ >= 800
-#define OROCHI_BFLOAT16_FORMAT orochi::detail::native_bfloat16
-struct native_bfloat16 : portable_bfloat16 {
-  OROCHI_INSTRUCTIONS("bf16")
-};
-#endif
-#undef OROCHI_INSTRUCTIONS
-#undef OROCHI_ARITHMETIC
-
-}  // namespace detail
 }  // namespace orochi
 
-// These name the toolkit's own headers, if the program's include folders have them.
-#ifdef OROCHI_HAS_HALF
-#include OROCHI_HAS_HALF
+#if defined(OROCHI_WANTS_HALF) || defined(OROCHI_WANTS_BFLOAT16)
+#include <orochi/native_half.h>
 #endif
-#ifdef OROCHI_HAS_BFLOAT16
-#include OROCHI_HAS_BFLOAT16
-#endif
-#include <orochi/half.h>

@@ -10,6 +10,12 @@
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #pragma clang diagnostic ignored "-Wnan-infinity-disabled"
 
+#ifdef OROCHI_PLAIN_VECTORS
+#include <orochi/as_nvrtc.h>
+#elif defined(OROCHI_WIDE_VECTORS)
+#include <orochi/wide_vectors.h>
+#endif
+
 // clang-format off
 #include <orochi/maths.h>
 #include <orochi/libc.h>
@@ -19,6 +25,7 @@
 #include <orochi/warp.h>
 #include <orochi/half_formats.h>
 #include <orochi/view.h>
+#include <orochi/off_nvidia.h>
 // clang-format on
 
 namespace orochi {

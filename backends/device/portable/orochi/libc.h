@@ -20,6 +20,15 @@ typedef long long intptr_t, intmax_t;
 typedef unsigned long long uintptr_t, uintmax_t;
 typedef unsigned int uint;
 typedef unsigned short ushort;
+typedef unsigned long ulong;
+#ifndef OROCHI_WITH_TOOLKIT  // libcu++ has its own.
+typedef signed char int_fast8_t;
+typedef unsigned char uint_fast8_t;
+typedef int int_fast16_t, int_fast32_t;
+typedef unsigned uint_fast16_t, uint_fast32_t;
+typedef long long int_fast64_t;
+typedef unsigned long long uint_fast64_t;
+#endif
 
 #define OROCHI_EACH(name) using ::name;
 namespace std {

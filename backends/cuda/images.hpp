@@ -1,0 +1,12 @@
+// What cubins, PTX and fat binaries hold.
+#pragma once
+
+#include "base/elf.hpp"
+#include "compiler.hpp"
+
+namespace oro::backends::cuda {
+
+std::vector<std::string> kernels_among(const std::vector<ElfSymbol>& symbols);
+std::vector<Variable> variables_among(const std::vector<ElfSymbol>& symbols);
+
+}  // namespace oro::backends::cuda
