@@ -22,7 +22,7 @@ class MemoryCalls : public Driver {
   }
   Status free(Address address) override { return api_.free(address); }
   Status allocate_pinned(std::size_t size, PinnedFlags flags, Address& out) final;
-  Status free_pinned(Address address) final { return api_.free_pinned(address); }
+  Status free_pinned(Address address) override { return api_.free_pinned(address); }
   Status register_host(Address address, std::size_t size, RegisterFlags flags) final;
   Status unregister_host(Address address) final { return api_.unregister_host(address); }
   Status mapped_address(Address host, Address& device) final { return api_.mapped_address(&device, host, 0); }

@@ -26,15 +26,18 @@ const Files& toolkit_headers() {
 bool needs_toolkit(const CompileRequest& request) {
   const auto& includes = request.facts.includes;
   const auto is_toolkits = [](const std::string& name) { return toolkit_headers().count(name) != 0; };
-  return request.facts.may_have_anything || std::any_of(includes.begin(), includes.end(), is_toolkits);
+  return request.facts.may_have_anything || request.facts.gives_way ||
+         std::any_of(includes.begin(), includes.end(), is_toolkits);
 }
 
 std::vector<std::string> prelude_macros(const CompileRequest& request, int native_warp_size) {
   std::vector<std::string> macros{"-DOROCHI_NATIVE_WARP_SIZE=" + std::to_string(native_warp_size)};
-  if (request.options.warp_size) macros.push_back("-DOROCHI_REQUESTED_WARP_SIZE=" + std::to_string(*request.options.warp_size));
+  if (request.options.warp_size)
+    macros.push_back("-DOROCHI_REQUESTED_WARP_SIZE=" + std::to_string(*request.options.warp_size));
   const SourceFacts& facts = request.facts;
   if (facts.has_half || facts.may_have_anything) macros.emplace_back("-DOROCHI_WANTS_HALF");
   if (facts.has_bfloat16 || facts.may_have_anything) macros.emplace_back("-DOROCHI_WANTS_BFLOAT16");
+  if (facts.gives_way) macros.emplace_back("-DOROCHI_AS_NVRTC");
   return macros;
 }
 
@@ -75,14 +78,21 @@ std::string nvrtc_macros(const CompileOptions& options) {
   // The last release that knows the GPU.
   const int major = options.written_for < 75 ? 12 : 13, minor = major == 12 ? 9 : 0;
   const int arch = options.written_for * 10, version = major * 1000 + minor * 10;
-  const std::pair<const char*, int> macros[] = {
-      {"__CUDACC__", 1}, {"__CUDACC_RTC__", 1}, {"__CUDA_ARCH__", arch}, {"__CUDA_ARCH_LIST__", arch},
-      {"__CUDACC_VER_MAJOR__", major}, {"__CUDACC_VER_MINOR__", minor}, {"__CUDACC_VER_BUILD__", 0},
-      {"__CUDA_API_VER_MAJOR__", major}, {"__CUDA_API_VER_MINOR__", minor}, {"CUDART_VERSION", version},
-      {"OROCHI_CUDA_VERSION", version}};
+  const std::pair<const char*, int> macros[] = {{"__CUDACC__", 1},
+                                                {"__CUDACC_RTC__", 1},
+                                                {"__CUDA_ARCH__", arch},
+                                                {"__CUDA_ARCH_LIST__", arch},
+                                                {"__CUDACC_VER_MAJOR__", major},
+                                                {"__CUDACC_VER_MINOR__", minor},
+                                                {"__CUDACC_VER_BUILD__", 0},
+                                                {"__CUDA_API_VER_MAJOR__", major},
+                                                {"__CUDA_API_VER_MINOR__", minor},
+                                                {"CUDART_VERSION", version},
+                                                {"OROCHI_CUDA_VERSION", version}};
   std::string text;
   for (const auto& [name, value] : macros) {
-    if (options.defines.count(name) == 0) text.append("#define ").append(name).append(" ").append(std::to_string(value)).append("\n");
+    if (options.defines.count(name) == 0)
+      text.append("#define ").append(name).append(" ").append(std::to_string(value)).append("\n");
   }
   return text;
 }

@@ -11,9 +11,9 @@
 #include "base/strings.hpp"
 #include "common/fingerprint.hpp"
 #include "common/rtc.hpp"
-#include "hip/rocm.hpp"
-#include "hip/images.hpp"
 #include "common/scratch.hpp"
+#include "hip/images.hpp"
+#include "hip/rocm.hpp"
 
 namespace oro::backends::hip {
 namespace {
@@ -117,22 +117,27 @@ void name_plainly(std::vector<std::string>& expressions, const std::string& stem
   }
 }
 
-/// hiprtc's own declarations come before every source. Those that would be in the way are hidden, and the prelude
-/// has CUDA's in their place.
+/// hiprtc's own declarations come before every source. Those that would be in the way are hidden, and the
+/// prelude has CUDA's in their place.
 rtc::Job job_for(const CompileRequest& request) {
   const SourceFacts& facts = request.facts;
   HiddenNames hidden{facts.own_names, facts.own_functions};
   std::set<std::string> replaced;
-  for (const std::string stem : {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "longlong", "ulonglong", "float", "double"}) {
+  for (const std::string stem : {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
+                                 "longlong", "ulonglong", "float", "double"}) {
     const bool is_wide = stem.find("long") != std::string::npos || stem == "double";
     for (const char lanes : {'1', '2', '3', '4'}) {
-      if (facts.gives_way || (is_wide && lanes == '4' && facts.has_wide_vectors)) replaced.insert({stem + lanes, "make_" + stem + lanes});
+      if (facts.gives_way || (is_wide && lanes == '4' && facts.has_wide_vectors))
+        replaced.insert({stem + lanes, "make_" + stem + lanes});
     }
   }
-  if (facts.gives_way) replaced.insert({"__half22float2", "__bfloat1622float2", "dim3", "threadIdx", "blockIdx", "blockDim", "gridDim"});
+  if (facts.gives_way)
+    replaced.insert({"__half22float2", "__bfloat1622float2", "std", "dim3", "threadIdx", "blockIdx",
+                     "blockDim", "gridDim"});
   for (const std::string& name : facts.includes) {
     if (starts_with(name, "cooperative_groups")) replaced.insert("cooperative_groups");
-    if (toolkit_headers().count(name) != 0 && name.find_first_of("./") == std::string::npos) replaced.insert("std");
+    if (toolkit_headers().count(name) != 0 && name.find_first_of("./") == std::string::npos)
+      replaced.insert("std");
   }
   std::string after_prelude = nvrtc_macros(request.options);
   if (facts.gives_way) after_prelude += "#pragma clang force_cuda_host_device begin\n";
@@ -141,7 +146,7 @@ rtc::Job job_for(const CompileRequest& request) {
   const HiddenNames hips{replaced, {}};
   for (std::string& option : hips.options()) job.options.push_back(std::move(option));
   job.text.insert(0, hips.ending());
-  if (facts.gives_way || facts.has_wide_vectors) job.options.emplace_back(facts.gives_way ? "-DOROCHI_PLAIN_VECTORS" : "-DOROCHI_WIDE_VECTORS");
+  if (facts.has_wide_vectors) job.options.emplace_back("-DOROCHI_WIDE_VECTORS");
   if (needs_toolkit(request)) job.headers.insert(toolkit_headers().begin(), toolkit_headers().end());
   return job;
 }
@@ -271,8 +276,11 @@ class Hiprtc final : public rtc::RtcCompiler {
     inlining.options.insert(inlining.options.end(), {"-mllvm", "-amdgpu-enable-lower-module-lds=false"});
     CompileResult result = run(std::move(inlining));
     const std::vector<ElfSymbol> symbols = rtc::symbols_of(result);
-    const auto is_function = [](const ElfSymbol& symbol) { return symbol.type == STT_FUNC && !starts_with(symbol.name, "__"); };
-    const auto functions = static_cast<std::size_t>(std::count_if(symbols.begin(), symbols.end(), is_function));
+    const auto is_function = [](const ElfSymbol& symbol) {
+      return symbol.type == STT_FUNC && !starts_with(symbol.name, "__");
+    };
+    const auto functions =
+        static_cast<std::size_t>(std::count_if(symbols.begin(), symbols.end(), is_function));
     if (result.ok && functions <= kernels_among(symbols).size()) return result;
     job.options.emplace_back("-O0");
     return run(std::move(job));

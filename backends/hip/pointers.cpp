@@ -40,7 +40,7 @@ Status HipDriver::give_up(Address base, const Block& after, const Release& relea
 }
 
 Status HipDriver::allocate(std::size_t size, Address& out) {
-  const Status status = CommonDriver::allocate(size, out);
+  const Status status = gate_.allocate([&] { return CommonDriver::allocate(size, out); });
   return enter(status, out, {Origin::plain});
 }
 
@@ -53,7 +53,8 @@ Status HipDriver::allocate_pitched(std::size_t width, std::size_t rows, Address&
 }
 
 Status HipDriver::allocate_from_pool(Handle pool, std::size_t size, Handle stream, Address& out) {
-  const Status status = CommonDriver::allocate_from_pool(pool, size, stream, out);
+  const Status status =
+      gate_.allocate([&] { return CommonDriver::allocate_from_pool(pool, size, stream, out); });
   return enter(status, out, {Origin::pool, 0, pool});
 }
 
@@ -62,7 +63,14 @@ Status HipDriver::map_new_memory(Address address, std::size_t size, int ordinal)
 }
 
 Status HipDriver::free(Address address) {
-  return give_up(address, {}, [&] { return CommonDriver::free(address); });
+  const auto call = [&] { return give_up(address, {}, [&] { return CommonDriver::free(address); }); };
+  const bool may_be_managed = ledger_.find(address).origin != Origin::plain;
+  return may_be_managed && contexts_.size() > 1 ? gate_.free(call) : call();
+}
+
+Status HipDriver::free_pinned(Address address) {
+  const auto call = [&] { return CommonDriver::free_pinned(address); };
+  return contexts_.size() > 1 ? gate_.free(call) : call();
 }
 
 Status HipDriver::free_to_pool(Address address, Handle stream) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/gpu_driver.hpp"
+#include "hip/free_gate.hpp"
 #include "hip/ledger.hpp"
 #include "hip/symbols.hpp"
 
@@ -45,6 +46,7 @@ class HipDriver final : public gpu::CommonDriver {
   Status allocate(std::size_t size, Address& out) override;
   Status allocate_pitched(std::size_t width, std::size_t rows, Address& out, std::size_t& pitch) override;
   Status free(Address address) override;
+  Status free_pinned(Address address) override;
   Status allocate_from_pool(Handle pool, std::size_t size, Handle stream, Address& out) override;
   Status free_to_pool(Address address, Handle stream) override;
   Status map_new_memory(Address address, std::size_t size, int ordinal) override;
@@ -97,6 +99,7 @@ class HipDriver final : public gpu::CommonDriver {
   std::vector<Handle> contexts_;
   std::vector<std::atomic<bool>> peer_access_;  ///< What we have enabled: HIP has no call that tells.
   Ledger ledger_;
+  FreeGate gate_;
 };
 
 }  // namespace oro::backends::hip

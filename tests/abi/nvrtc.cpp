@@ -1,4 +1,5 @@
-// Compiles only if our declarations of the run-time compilers' functions agree with nvrtc.h.
+// Compiles only if our declarations of the run-time compilers' functions agree with NVIDIA's.
+#include <nvJitLink.h>
 #include <nvrtc.h>
 
 #include "checks.hpp"
@@ -12,5 +13,6 @@ OROCHI_RTC_FUNCTIONS(SHARED_FUNCTION)
 
 #define OWN_FUNCTION(name, ...) CHECK_FUNCTION(#name, signature::name, decltype(&::name))
 OROCHI_NVRTC_FUNCTIONS(OWN_FUNCTION)
+OROCHI_NVJITLINK_FUNCTIONS(OWN_FUNCTION)
 
 }  // namespace oro::backends::rtc

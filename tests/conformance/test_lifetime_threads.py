@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import sys
 import threading
 
@@ -149,3 +150,17 @@ def test_two_threads_that_meet_a_new_record_dtype_agree_on_it(monkeypatch):
 
     monkeypatch.setattr(copy, "deepcopy", let_another_thread_in)
     oro.copy(oro.empty(1, dtype), made.pop())
+
+
+@pytest.mark.needs("managed_memory")
+def test_freeing_managed_memory_spares_other_threads_new_memory():
+    def work(number):
+        for _ in range(2500 if LAYER == "hip-standin" else 50):
+            if number < 2:
+                oro.empty(1024, np.int32, kind="managed")
+            else:
+                last = oro.empty(1024, np.int32, pooled=False)
+                last.fill(number)
+        assert number < 2 or (last.numpy() == number).all()
+
+    on_threads(*(functools.partial(work, number) for number in range(5)))

@@ -46,7 +46,8 @@ std::string macro_value(py::handle value) {
 
 /// The keywords that `Program` and `from_file` share.
 struct Settings {
-  py::handle options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options, link;
+  py::handle options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options,
+      link;
 };
 
 Source to_source(const Settings& given) {
@@ -55,11 +56,15 @@ Source to_source(const Settings& given) {
   source.options = to_texts(given.options, "options");
   source.defines = to_map(given.defines, "defines", macro_value);
   source.include_dirs = to_list(given.include_dirs, "include_dirs", to_path);
-  source.headers = to_map(given.headers, "headers", [](py::handle text) { return to_text(text, "a header's text"); });
+  source.headers =
+      to_map(given.headers, "headers", [](py::handle text) { return to_text(text, "a header's text"); });
   source.instantiate = to_texts(given.instantiate, "instantiate");
   if (!given.written_for.is_none()) source.written_for = to_text(given.written_for, "written_for");
-  source.backend_options = to_map(given.backend_options, "backend_options", [](py::handle own) { return to_texts(own, "a back end's options"); });
+  source.backend_options = to_map(given.backend_options, "backend_options", [](py::handle own) {
+    return to_texts(own, "each value of backend_options");
+  });
   source.link = to_list(given.link, "link", [](py::handle other) {
+    if (!is_box<Ref<Program>>(other)) throw py::type_error("link takes a list of Programs");
     const Source* linked = unwrap<Program>(other)->source();
     if (!linked) throw py::value_error("link takes programs made from source, not loaded ones");
     return *linked;
@@ -98,28 +103,33 @@ py::object or_none(std::optional<int> number) { return number ? py::object(py::i
 /// Source travels with its headers, so that each worker compiles it for its own device.
 py::tuple state_of(const Source& source) {
   py::dict backend_options;
-  for (const auto& [name, options] : source.backend_options) backend_options[py::bytes(name)] = as_bytes(options);
+  for (const auto& [name, options] : source.backend_options)
+    backend_options[py::bytes(name)] = as_bytes(options);
   py::list link;
   for (const Source& other : source.link) link.append(state_of(other));
-  return py::make_tuple(py::bytes(source.text), py::bytes(source.name), as_bytes(source.options),
-                        as_bytes(source.defines), as_bytes(source.include_dirs), as_bytes(source.headers),
-                        as_bytes(source.instantiate),
-                        py::dict(py::arg("warp_size") = or_none(source.warp_size), py::arg("written_for") = source.written_for,
-                                 py::arg("backend_options") = backend_options, py::arg("link") = link));
+  return py::make_tuple(
+      py::bytes(source.text), py::bytes(source.name), as_bytes(source.options), as_bytes(source.defines),
+      as_bytes(source.include_dirs), as_bytes(source.headers), as_bytes(source.instantiate),
+      py::dict(py::arg("warp_size") = or_none(source.warp_size), py::arg("written_for") = source.written_for,
+               py::arg("backend_options") = backend_options, py::arg("link") = link));
 }
 
 py::tuple state_of(Program& program) {
-  return program.source() ? state_of(*program.source()) : py::tuple(py::make_tuple(py::bytes(program.to_bytes())));
+  return program.source() ? state_of(*program.source())
+                          : py::tuple(py::make_tuple(py::bytes(program.to_bytes())));
 }
 
 Source source_of(const py::tuple& state) {
   // Later settings go by name, and the first release's pickles have none.
   const py::object get = (state.size() > 7 ? py::dict(state[7]) : py::dict()).attr("get");
-  const py::object warp_size = get("warp_size"), written_for = get("written_for"), backend_options = get("backend_options");
-  Source source = to_source({state[2], state[3], state[4], state[5], state[6], warp_size, written_for, backend_options, py::none()});
+  const py::object warp_size = get("warp_size"), written_for = get("written_for"),
+                   backend_options = get("backend_options");
+  Source source = to_source({state[2], state[3], state[4], state[5], state[6], warp_size, written_for,
+                             backend_options, py::none()});
   source.text = to_text(state[0], "source");
   source.name = to_text(state[1], "name");
-  source.link = to_list(get("link"), "link", [](py::handle other) { return source_of(other.cast<py::tuple>()); });
+  source.link =
+      to_list(get("link"), "link", [](py::handle other) { return source_of(other.cast<py::tuple>()); });
   return source;
 }
 
@@ -133,7 +143,8 @@ Ref<Program> restore(const py::tuple& state) {
 }
 
 Ref<Program> from_binary(py::handle given, py::handle texts) {
-  const auto signatures = to_map(texts, "signatures", [](py::handle text) { return to_text(text, "a signature"); });
+  const auto signatures =
+      to_map(texts, "signatures", [](py::handle text) { return to_text(text, "a signature"); });
   if (!PyObject_CheckBuffer(given.ptr())) {
     const std::string path = to_path(given);
     return unlocked([&] { return Program::from_binary_file(path, signatures); });
@@ -167,9 +178,12 @@ void bind_program(py::module_& module) {
                       "once in each context.")
       .constructor(
           "{str | bytes, Iterable[str], Mapping[str, MacroValue] | None, Iterable[Path], Mapping[str, str] | "
-          "None, Iterable[str], str, int | None, str | None, Mapping[str, Iterable[str]] | None, Iterable[Program] -> Self}",
-          [](H text, H options, H defines, H include_dirs, H headers, H instantiate, H name, H warp_size, H written_for, H backend_options, H link) {
-            Source source = to_source({options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options, link});
+          "None, Iterable[str], str, int | None, str | None, Mapping[str, Iterable[str]] | None, "
+          "Iterable[Program] -> Self}",
+          [](H text, H options, H defines, H include_dirs, H headers, H instantiate, H name, H warp_size,
+             H written_for, H backend_options, H link) {
+            Source source = to_source({options, defines, include_dirs, headers, instantiate, warp_size,
+                                       written_for, backend_options, link});
             source.text = to_text(text, "source; for a file use Program.from_file");
             source.name = to_text(name, "name");
             return unlocked([&] { return Program::create(std::move(source)); });
@@ -179,17 +193,24 @@ void bind_program(py::module_& module) {
       .def_static(
           "from_file",
           "{Path, Iterable[str], Mapping[str, MacroValue] | None, Iterable[Path], Mapping[str, str] | None, "
-          "Iterable[str], int | None, str | None, Mapping[str, Iterable[str]] | None, Iterable[Program] -> Program} A program from a source file, whose folder is searched for "
+          "Iterable[str], int | None, str | None, Mapping[str, Iterable[str]] | None, Iterable[Program] -> "
+          "Program} A program from a source file, whose folder is searched for "
           "includes first.",
-          [](H path, H options, H defines, H include_dirs, H headers, H instantiate, H warp_size, H written_for, H backend_options, H link) {
-            Source settings = to_source({options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options, link});
+          [](H path, H options, H defines, H include_dirs, H headers, H instantiate, H warp_size,
+             H written_for, H backend_options, H link) {
+            Source settings = to_source({options, defines, include_dirs, headers, instantiate, warp_size,
+                                         written_for, backend_options, link});
             const std::string file = to_path(path);
             return unlocked([&] { return Program::from_file(file, std::move(settings)); });
           },
-          py::arg("path"), py::kw_only(), options, defines, include_dirs, headers, instantiate, warp_size, written_for, backend_options, link)
-      .def_static("from_binary", "{Path | bytes, Mapping[str, str] | None -> Program} A cubin, fatbin, PTX or AMD code object that another tool made. "
-          "Launches are checked by the mangled name, or by `signatures`, as in `{\"axpy\": \"float*, const float*, float, int\"}`; failing both, by the sizes in the binary.",
-          from_binary, py::arg("path_or_bytes"), py::kw_only(), py::arg("signatures") = py::none())
+          py::arg("path"), py::kw_only(), options, defines, include_dirs, headers, instantiate, warp_size,
+          written_for, backend_options, link)
+      .def_static("from_binary",
+                  "{Path | bytes, Mapping[str, str] | None -> Program} A cubin, fatbin, PTX or AMD code "
+                  "object that another tool made. "
+                  "Launches are checked by the mangled name, or by `signatures`, as in `{\"axpy\": \"float*, "
+                  "const float*, float, int\"}`; failing both, by the sizes in the binary.",
+                  from_binary, py::arg("path_or_bytes"), py::kw_only(), py::arg("signatures") = py::none())
       .def_static(
           "load", "{Path -> Program} A program from a file that `save` wrote. It needs no compiler.",
           [](H path) {

@@ -1,9 +1,9 @@
 #include "compile/facts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 #include <utility>
-#include <array>
 
 #include "compile/lexer.hpp"
 #include "compile/options.hpp"
@@ -33,7 +33,8 @@ bool is_extra_type(std::string_view name) {
 bool declares(std::string_view last) {
   return last == "*" || last == "&" || last == ">" ||
          (!last.empty() && is_word_letter(last[0]) && !starts_with(last, "__") &&
-          !is_any(last, {"const", "volatile", "static", "inline", "extern", "constexpr", "typedef", "typename", "return", "operator"}));
+          !is_any(last, {"const", "volatile", "static", "inline", "extern", "constexpr", "typedef",
+                         "typename", "return", "operator"}));
 }
 
 /// Looks at what lies outside all functions and structs.
@@ -47,10 +48,13 @@ void find_declared(std::string_view text, Names& names, Names& functions) {
     is_directive = token == "#" || (is_directive && token != "\n");
     if (is_directive || token == "\n") continue;
     if (!word.empty() && token == "(" && !is_kernel) functions.emplace(word);
-    if (!word.empty() && (is_extra_type(word) || is_macro_of_prelude(word)) && !is_word_letter(token[0]) && !is_any(token, {"*", "&"})) names.emplace(word);
+    if (!word.empty() && (is_extra_type(word) || is_macro_of_prelude(word)) && !is_word_letter(token[0]) &&
+        !is_any(token, {"*", "&"}))
+      names.emplace(word);
     word = closed == 0 && is_word_letter(token[0]) && !is_digit(token[0]) && declares(last) ? token : "";
     is_kernel = token == "__global__" || (is_kernel && !is_any(token, {";", "{"}));
-    opens_scope = is_any(token, {"namespace", "enum"}) || (last == "extern" && token[0] == '"') || (opens_scope && !is_any(last, {";", "{", "("}));
+    opens_scope = is_any(token, {"namespace", "enum"}) || (last == "extern" && token[0] == '"') ||
+                  (opens_scope && !is_any(last, {";", "{", "("}));
     if (token == "{" || token == "(") {
       is_open_scope.push_back(token == "{" && opens_scope);
       closed += is_open_scope.back() ? 0 : 1;
@@ -70,7 +74,8 @@ Names words_in_errors(const std::string& log) {
   std::istringstream lines(log);
   for (std::string line; std::getline(lines, line);) {
     const auto says = [&](const char* part) { return has(line, part); };
-    constexpr std::array clashes{"redefin", "redeclar", "ambigu", "conflict", "overload", "differ", "follows"};
+    constexpr std::array clashes{"redefin",  "redeclar", "ambigu", "conflict",
+                                 "overload", "differ",   "follows"};
     if (!says("error") || std::none_of(clashes.begin(), clashes.end(), says)) continue;
     std::replace_if(line.begin(), line.end(), [](char letter) { return !is_word_letter(letter); }, ' ');
     std::istringstream parts(line);
@@ -100,7 +105,8 @@ void find_facts(backends::CompileRequest& request) {
   for (const auto& define : request.options.defines) look_at(define.second);
   for (const std::string& kernel : request.kernels) look_at(kernel);
   const auto& native = request.options.native;
-  facts.may_have_anything |= !request.options.include_dirs.empty() || std::any_of(native.begin(), native.end(), reads_files);
+  facts.may_have_anything |=
+      !request.options.include_dirs.empty() || std::any_of(native.begin(), native.end(), reads_files);
   for (const std::string& name : facts.includes) {
     const bool needs_both = has(name, "fp8") || has(name, "mma");
     facts.has_half |= needs_both;
@@ -119,7 +125,8 @@ bool give_way(backends::CompileRequest& request, const std::string& log) {
     if (backend != "cuda" && functions.count(word) != 0 && facts.own_names.count(word) == 0)
       facts.own_functions.insert(word);
   }
-  const bool is_new = !std::exchange(facts.gives_way, true) && backend == "hip";
+  const bool may_help = backend == "hip" || (backend == "cpu" && (has(log, "move") || has(log, "forward")));
+  const bool is_new = !std::exchange(facts.gives_way, true) && may_help;
   return is_new || facts.own_names.size() + facts.own_functions.size() != before;
 }
 

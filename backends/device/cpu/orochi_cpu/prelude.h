@@ -10,6 +10,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <initializer_list>
+#ifdef OROCHI_AS_NVRTC
+#include <utility>  // NVRTC has std::move and std::forward built in.
+#endif
+
 #define OROCHI_CUDA 0
 #define OROCHI_HIP 0
 #define OROCHI_CPU 1

@@ -146,9 +146,11 @@ struct orochi_runner {
 #define OROCHI_CPU_END_TABLE {nullptr, nullptr, OROCHI_WARP_SIZE}};
 // clang-format on
 
-// The library puts this into the body of a kernel that has __launch_bounds__, and reads the size of its symbol.
+// The library puts this into the body of a kernel that has __launch_bounds__, and reads the size of its
+// symbol.
 #define OROCHI_CPU_BOUND(...) OROCHI_CPU_FIRST(__VA_ARGS__, )
-#define OROCHI_CPU_FIRST(threads, ...) static const char orochi_bound[(threads) > 0 ? (threads) : 1024] __attribute__((used)) = {};
+#define OROCHI_CPU_FIRST(threads, ...) \
+  static const char orochi_bound[(threads) > 0 ? (threads) : 1024] __attribute__((used, retain)) = {};
 
 inline int __syncthreads_count(int predicate, OROCHI_SITE) {
   return static_cast<int>(orochi::cpu::wait(orochi::cpu::Reason::block_barrier, site, predicate != 0));

@@ -60,3 +60,24 @@ struct native_bfloat16 : portable_bfloat16 {
 #include OROCHI_HAS_BFLOAT16
 #endif
 #include <orochi/half.h>
+
+// With these in place of fma, ptxas may fuse a product and a sum, as it does for the toolkit's type.
+#if defined(OROCHI_WANTS_HALF) && !defined(OROCHI_HAS_HALF) && __CUDA_ARCH__ >= 530
+// clang-format off
+#define OROCHI_ONE(T, held, name, instruction)                                                            \
+  template <> OROCHI_INLINE T name<void>(T a, T b) {                                                      \
+    orochi::detail::Word<T> bits;                                                                         \
+    asm(instruction " %0, %1, %2;" : "=" held(bits) : held(orochi::detail::bits_of(a)), held(orochi::detail::bits_of(b))); \
+    return orochi::detail::bit_cast<T>(bits);                                                             \
+  }
+#define OROCHI_EACH(name, suffix, modifier)                                                               \
+  OROCHI_ONE(__half, "h", __h##name##suffix, #name modifier ".f16") OROCHI_ONE(__half2, "r", __h##name##2##suffix, #name modifier ".f16x2")
+OROCHI_EACH(add, , "") OROCHI_EACH(sub, , "") OROCHI_EACH(mul, , "")
+OROCHI_EACH(add, _rn, ".rn") OROCHI_EACH(sub, _rn, ".rn") OROCHI_EACH(mul, _rn, ".rn")
+#if __CUDA_ARCH__ >= 800
+OROCHI_EACH(max, , "") OROCHI_EACH(min, , "") OROCHI_EACH(max, _nan, ".NaN") OROCHI_EACH(min, _nan, ".NaN")
+#endif
+#undef OROCHI_EACH
+#undef OROCHI_ONE
+// clang-format on
+#endif

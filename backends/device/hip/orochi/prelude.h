@@ -9,8 +9,9 @@
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #pragma clang diagnostic ignored "-Wnan-infinity-disabled"
+#pragma clang diagnostic ignored "-Winline-new-delete"
 
-#ifdef OROCHI_PLAIN_VECTORS
+#ifdef OROCHI_AS_NVRTC
 #include <orochi/as_nvrtc.h>
 #elif defined(OROCHI_WIDE_VECTORS)
 #include <orochi/wide_vectors.h>
@@ -64,6 +65,9 @@ struct native_half : portable_half {
 #define assert(condition) \
   ((condition) ? (void)0 : __assert_fail(#condition, __FILE__, __LINE__, __PRETTY_FUNCTION__))
 #endif
+#ifndef __grid_constant__
+#define __grid_constant__
+#endif
 #define __trap() __builtin_trap()
 
 typedef hipTextureObject_t cudaTextureObject_t;
@@ -87,3 +91,7 @@ OROCHI_INLINE void grid_sync() {
 }
 
 }  // namespace orochi
+
+#if defined(OROCHI_AS_NVRTC) && __cplusplus >= 201703L
+#include <utility>  // NVRTC has std::initializer_list, std::move and std::forward built in.
+#endif

@@ -1,9 +1,9 @@
 // __half and __nv_bfloat16, with their pairs and all their functions.
 //
 // Whoever includes this has defined OROCHI_CUDA, OROCHI_HIP and OROCHI_CPU, float2 and make_float2, the maths
-// of C, __float2int_rn and its kin, and atomicCAS for unsigned int. A back end that has a type already defines
-// OROCHI_HAS_HALF or OROCHI_HAS_BFLOAT16. One with instructions for them defines OROCHI_HALF_FORMAT or
-// OROCHI_BFLOAT16_FORMAT as a class derived from the portable one in half_formats.h. A type is left out if
+// of C, __float2int_rn and its kin, and atomicCAS for unsigned int. A back end that has a type already
+// defines OROCHI_HAS_HALF or OROCHI_HAS_BFLOAT16. One with instructions for them defines OROCHI_HALF_FORMAT
+// or OROCHI_BFLOAT16_FORMAT as a class derived from the portable one in half_formats.h. A type is left out if
 // the source never names it, since it takes longer to compile than most kernels.
 #pragma once
 
@@ -34,7 +34,7 @@
 typedef __half half;
 typedef __half2 half2;
 #endif
-#if !OROCHI_CUDA || !defined(OROCHI_HAS_HALF)
+#ifndef CUDART_INF_FP16
 #define CUDART_INF_FP16 __ushort_as_half(0x7c00)
 #define CUDART_NAN_FP16 __ushort_as_half(0x7fff)
 #define CUDART_MIN_DENORM_FP16 __ushort_as_half(0x0001)
@@ -68,7 +68,7 @@ namespace orochi {
 typedef __nv_bfloat16 bfloat16;
 }
 
-#if !OROCHI_CUDA || !defined(OROCHI_HAS_BFLOAT16)
+#ifndef CUDART_INF_BF16
 #define CUDART_INF_BF16 __ushort_as_bfloat16(0x7f80)
 #define CUDART_NAN_BF16 __ushort_as_bfloat16(0x7fff)
 #define CUDART_MIN_DENORM_BF16 __ushort_as_bfloat16(0x0001)

@@ -26,17 +26,14 @@ struct alignas(2) OROCHI_ONE {
 };
 
 struct alignas(4) OROCHI_TWO {
+#if OROCHI_CUDA
+  // The word has NVRTC keep the pair in one register.
+  union { unsigned __word; struct { OROCHI_ONE x, y; }; };
+#else
   OROCHI_ONE x, y;
+#endif
 
   OROCHI_TWO() = default;
-#if OROCHI_CUDA
-  // As one word, or NVRTC moves each half by itself.
-  OROCHI_INLINE OROCHI_TWO(const OROCHI_TWO& other) { *this = other; }
-  OROCHI_INLINE OROCHI_TWO& operator=(const OROCHI_TWO& other) {
-    *reinterpret_cast<unsigned*>(this) = *reinterpret_cast<const unsigned*>(&other);
-    return *this;
-  }
-#endif
   OROCHI_INLINE constexpr OROCHI_TWO(OROCHI_ONE low, OROCHI_ONE high) : x(low), y(high) {}
   OROCHI_INLINE constexpr OROCHI_TWO(OROCHI_RAW_TWO raw) : x(OROCHI_RAW{raw.x}), y(OROCHI_RAW{raw.y}) {}
   OROCHI_INLINE operator OROCHI_RAW_TWO() const { return {x.__x, y.__x}; }
