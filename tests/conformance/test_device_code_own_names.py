@@ -30,12 +30,15 @@ SOURCES = {
         "atomicMax(&zero, 6.0f) + rcp(1)",
     ),
     "no annotations": (
-        "struct S { S(int n) : n(n) {} int twice() { return 2 * n; } int n; }; int more(int x) { return x + 1; }",
+        "struct S { S(int n) : n(n) {} int twice() { return 2 * n; } int n; };"
+        "int more(int x) { return x + 1; }",
         "more(S(3).twice())",
     ),
     "new": (
         """struct S { __device__ S(int n) : n(n) {} int n; };
-        __device__ int build(void* room) { S* s = new S(3); new (room) S(s->n + 4); delete s; return *(int*)room; }""",
+        __device__ int build(void* room) {
+          S* s = new S(3); new (room) S(s->n + 4); delete s; return *(int*)room;
+        }""",
         "build(out)",
     ),
     "built into std": (
@@ -54,7 +57,8 @@ SOURCES = {
 @pytest.mark.parametrize("name", SOURCES)
 def test_it_compiles_and_means_what_it_says(name):
     before, seven = SOURCES[name]
-    text = f"{before}\n__global__ void k(int* out, const __grid_constant__ int one) {{ *out = one * ({seven}); }}"
+    text = f"""{before}
+        __global__ void k(int* out, const __grid_constant__ int one) {{ *out = one * ({seven}); }}"""
     out = oro.zeros(1, np.int32)
     oro.Program(text).kernel("k")[1, 1](out, 1)
     assert not RUNS_KERNELS or out.item() == 7
@@ -62,11 +66,9 @@ def test_it_compiles_and_means_what_it_says(name):
 
 @pytest.mark.parametrize("qualifiers", ["static __device__", "static __constant__"])
 def test_the_host_reaches_a_static_variable(qualifiers):
-    program = oro.Program(
-        f"{qualifiers} int table[2] = {{1, 2}}; __global__ void k(int* p) {{ *p = table[1]; }}"
-    )
+    program = oro.Program(f"{qualifiers} int t[2] = {{1, 2}}; __global__ void k(int* p) {{ *p = t[1]; }}")
     out = oro.zeros(1, np.int32)
-    program.symbol("table", np.int32).fill(9)
+    program.symbol("t", np.int32).fill(9)
     program.kernel("k")[1, 1](out)
     assert not RUNS_KERNELS or out.item() == 9
 
@@ -92,9 +94,7 @@ def test_ptx_that_can_run_gets_one_error_with_its_line_and_the_guard():
 
 @pytest.mark.layers("cpu", "hip-standin")
 def test_warp_operations_from_before_masks():
-    text = (
-        "__global__ void k(int* p) { p[threadIdx.x] = __shfl_xor(int(threadIdx.x), 1) + 10 * __ballot(1); }"
-    )
+    text = "__global__ void k(int* p) { int i = threadIdx.x; p[i] = __shfl_xor(i, 1) + 10 * __ballot(1); }"
     out = oro.zeros(2, np.int32)
     oro.Program(text, warp_size=32).kernel("k")[1, 2](out)
     assert out.numpy().tolist() == [31, 30]

@@ -120,7 +120,7 @@ def test_no_compiler_is_needed(tmp_path):
 
 def test_the_kernels_are_not_among_the_live_handles():
     code = f"""
-        source = oro.zeros((70 * {SCALE}, 67), np.float32)
+        source = oro.zeros((70 * {SCALE}, 67), "f4")
         source.T.copy().numpy()
         print(oro.live_handles()["module"])"""
     assert run_python(code).stdout.split() == ["0"]

@@ -12,7 +12,7 @@ from support.process import TESTS
 
 DATA = TESTS / "compile" / "data"
 on_gpus = pytest.mark.layers("cuda-standin", "hip-standin", "gpu")
-on_nvidia = pytest.mark.skipif(oro.backend().name != "cuda", reason="PTX and fatbins are NVIDIA's")
+on_nvidia = pytest.mark.layers("cuda-standin", "gpu")
 PTX = b"""
 .version 7.0
 .target sm_75

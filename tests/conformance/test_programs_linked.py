@@ -8,7 +8,10 @@ import pytest
 import orochi_py as oro
 from support.layers import RUNS_KERNELS
 
-LIBRARY = "__device__ int base = 40; __device__ int step(int); __device__ int lift(int x) { return step(x) + base; }"
+LIBRARY = """
+__device__ int base = 40;
+__device__ int step(int);
+__device__ int lift(int x) { return step(x) + base; }"""
 STEPS = "__device__ int step(int x) { return STEP * x; }"
 CALLER = """
 extern __device__ int base;

@@ -59,8 +59,9 @@ PROBE_KERNEL {
   __shared__ WarpStore::TempStorage for_store[8];
   WarpLoad(for_load[rank / 16]).Load(memory + rank / 16 * 32, items);
   WarpExchange(for_exchange[rank / 16]).BlockedToStriped(items, items), __syncthreads();
+  EXACT(items[0], items[1]);
   WarpStore(for_store[rank / 16]).Store(memory + rank / 16 * 32, items), __syncthreads();
-  EXACT(items[0], items[1], memory[rank], memory[128 + rank]);
+  EXACT(memory[rank], memory[128 + rank]);
 
   sort<signed char>(probe, rank, number % 9, -rank);
   sort<float>(probe, rank, number / 8 * 0.25f, rank % 2 ? -0.0f : 0.0f);

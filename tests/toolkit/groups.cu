@@ -22,7 +22,8 @@ __device__ void use_any(Probe& probe, const Group& group, int number) {
   EXACT(group.thread_rank(), group.size(), group.num_threads(), group.shfl(number, 1));
   EXACT(group.shfl_up(number, 1), group.shfl_down(number, 1), group.shfl(Pair{1, number * 0.5}, 1).second);
   EXACT(group.any(number > 400) != 0, group.all(number > -400) != 0, group.ballot(number & 1));
-  EXACT(group.match_any(number & 3), group.match_all(7, are_same), are_same != 0);
+  EXACT(group.match_any(number & 3), group.match_all(7, are_same));
+  EXACT(are_same != 0);
   EXACT(cg::reduce(group, number, cg::plus<int>()), cg::reduce(group, number, cg::less<int>()));
   EXACT(cg::reduce(group, number * 0.5f, cg::greater<float>()),
         cg::reduce(group, number, cg::bit_xor<int>()));

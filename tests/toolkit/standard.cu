@@ -61,8 +61,8 @@ PROBE_KERNEL {
         cs::get<3>(cs::tuple_cat(tuple, tuple)));
   auto pair = std::make_pair(number, rank);
   std::swap(pair.first, pair.second);
-  EXACT(pair.first, cs::exchange(second, std::move(third)), second,
-        cs::pair<int, int>(number, 1) < cs::pair<int, int>(0, 0));
+  EXACT(pair.first, cs::exchange(second, std::move(third)));
+  EXACT(second, cs::pair<int, int>(number, 1) < cs::pair<int, int>(0, 0));
   const float x = number / 64.0f;
   NEAR(cs::sqrt(cs::abs(x)), cs::exp(x), cs::fmax(x, 1.0f), cs::floor(x), cs::isnan(x), cs::pow(x, 2),
        cs::atan2(x, 2.0f), cs::sqrt(rank));

@@ -91,7 +91,7 @@ void find_facts(backends::CompileRequest& request) {
   const auto look_at = [&](std::string_view text) {
     facts.has_half |= has(text, "half") || has(text, "fp16");
     facts.has_bfloat16 |= has(text, "bfloat") || has(text, "bf16");
-    facts.has_wide_vectors |= has(text, "double4") || has(text, "long4");
+    facts.has_wide_vectors |= has(text, "double4") || has(text, "long4") || has(text, "##");
   };
   for_each_text(request, [&](const std::string& text) {
     look_at(text);

@@ -121,11 +121,6 @@ inline void announce(const Queue& queue, const Argument& argument, const Step& s
   if (array.keeper) keep_for(queue, *array.keeper);
 }
 
-void announce(const Queue& queue, Module& module) {
-  if (module.has_visible_variables.load(std::memory_order_relaxed)) module.usage.use(queue, module);
-  if (const auto capture = queue.timeline->capture()) capture->keep(module, &module.usage);
-}
-
 [[noreturn, gnu::cold, gnu::noinline]] void refuse_launch(const Function& function, ContextImpl& context,
                                                           Status status) {
   context.fail(status, text("launching kernel '", function.entry->name, "'"));
@@ -202,13 +197,14 @@ Launcher Launcher::over(Ref<Kernel> kernel, Threads threads, std::optional<Dim3>
 
   if (places.borrowed && queue.chosen) come_after_home(queue, *places.borrowed);
   for (std::size_t i = 0; i < count; ++i) announce(queue, given[i], plan.steps[i]);
-  announce(queue, *function.module);
+  Module& module = *function.module;
+  if (const auto capture = queue.timeline->capture()) capture->keep(module, &module.usage);
   const auto start = [&] {
     if (const Status status = context.driver.launch(launch); !status.ok())
       refuse_launch(function, context, status);
   };
-  if (function.module->is_in_mirror.load(std::memory_order_acquire)) {
-    function.module->launch_mirrored(queue, start);
+  if (module.has_variables) {
+    module.launch_with_variables(queue, std::cref(start));
   } else {
     start();
   }

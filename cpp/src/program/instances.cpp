@@ -2,6 +2,7 @@
 //
 // A module cannot grow, so each is a program of its own. Its module has its own copy of every __device__ and
 // __constant__ variable, which is read from the first module before each launch and written back after.
+#include "base/undo.hpp"
 #include "orochi_py/element_types.hpp"
 #include "program/program.hpp"
 
@@ -17,7 +18,8 @@ Ref<ProgramImpl> ProgramImpl::variant(std::vector<std::string> instantiate) cons
   return made;
 }
 
-Ref<ProgramImpl> ProgramImpl::defining(const std::string& kernel, const compile::Binary& own, bool only_for_that_target) {
+Ref<ProgramImpl> ProgramImpl::defining(const std::string& kernel, const compile::Binary& own,
+                                       bool only_for_that_target) {
   if (!source) return this;
   const auto instance = compile::missing_instance(own, *source, kernel);
   if (!instance && !only_for_that_target) return this;
@@ -38,7 +40,8 @@ Ref<ProgramImpl> ProgramImpl::with_all_instances() {
   if (!source || instances_.empty()) return this;
   std::vector<std::string> names = source->instantiate;
   for (const auto& [key, program] : instances_) {
-    if (!key.first.empty() && std::find(names.begin(), names.end(), key.first) == names.end()) names.push_back(key.first);
+    if (!key.first.empty() && std::find(names.begin(), names.end(), key.first) == names.end())
+      names.push_back(key.first);
   }
   return variant(std::move(names));
 }
@@ -67,6 +70,8 @@ std::string Program::type_name(DType dtype) const {
 }
 
 void Module::mirror(ContextImpl& entered, const Ref<Module>& original) {
+  original->is_in_mirror_ = true;
+  for (base::Poller poller; original->unlocked_launches_ != 0;) poller.pause();
   std::vector<Mirrored> pairs;
   for (const compile::VariableEntry& variable : original->binary_->variables) {
     if (binary_->variable_index.count(variable.symbol) == 0) continue;
@@ -79,7 +84,19 @@ void Module::mirror(ContextImpl& entered, const Ref<Module>& original) {
   if (original_) return;
   original_ = original;
   mirrored_ = std::move(pairs);
-  original->is_in_mirror = is_in_mirror = true;
+  is_in_mirror_ = true;
+}
+
+void Module::launch_with_variables(const Queue& queue, const std::function<void()>& launch) {
+  if (!is_in_mirror_) {
+    ++unlocked_launches_;
+    const Undo ended([&] { --unlocked_launches_; });
+    if (!is_in_mirror_) {
+      if (has_visible_variables) usage.use(queue, *this);
+      return launch();
+    }
+  }
+  launch_mirrored(queue, launch);
 }
 
 void Module::launch_mirrored(const Queue& queue, const std::function<void()>& launch) {

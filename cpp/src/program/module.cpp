@@ -6,7 +6,11 @@
 
 namespace oro {
 
-Module::Module(ContextImpl& entered, BinaryPtr binary, bool is_counted) : context(entered), binary_(std::move(binary)), is_counted_(is_counted) {
+Module::Module(ContextImpl& entered, BinaryPtr binary, bool is_counted)
+    : context(entered),
+      has_variables(!binary->variables.empty()),
+      binary_(std::move(binary)),
+      is_counted_(is_counted) {
   const Status status = entered.driver.load_module(binary_->image, handle_);
   if (!status.ok()) {
     const auto advise = backends::catalog[entered.device.backend.index].load_advice;

@@ -46,11 +46,11 @@ class Module final : public Object {
 
   /// Makes this, the module of an instance that was compiled on demand, share the variables of `original`.
   void mirror(ContextImpl& entered, const Ref<Module>& original);
-  /// Runs `launch`, which queues one of its kernels, in order with all other uses of mirrored variables.
-  void launch_mirrored(const Queue& queue, const std::function<void()>& launch);
+  /// Runs `launch`, which queues one of its kernels, in order with other uses of its variables.
+  void launch_with_variables(const Queue& queue, const std::function<void()>& launch);
 
   const WeakContext context;
-  std::atomic<bool> is_in_mirror{false};  ///< It is a mirror, or has one.
+  const bool has_variables;
   /// Of its variables. Launches announce themselves here once one has been asked for as a buffer.
   Usage usage;
   std::atomic<bool> has_visible_variables{false};
@@ -70,6 +70,10 @@ class Module final : public Object {
     Address own, original;
     std::size_t size;
   };
+  void launch_mirrored(const Queue& queue, const std::function<void()>& launch);
+
+  std::atomic<bool> is_in_mirror_{false};  ///< It is a mirror, or has one.
+  std::atomic<int> unlocked_launches_{0};  ///< Under way, having seen that it is not.
   Ref<Module> original_;
   std::vector<Mirrored> mirrored_;
   base::Mutex<base::Rank::mirrors> mirrors_mutex_;
@@ -84,7 +88,8 @@ struct ProgramImpl final : Program {
   /// The same, but one that has the kernel: a saved program may have it for some of its targets only.
   BinaryPtr binary_with_kernel(const std::string& kernel, const std::string& target);
   /// Itself, or for a template instance that `own` lacks a program with the same source and that instance.
-  Ref<ProgramImpl> defining(const std::string& kernel, const compile::Binary& own, bool only_for_that_target = false);
+  Ref<ProgramImpl> defining(const std::string& kernel, const compile::Binary& own,
+                            bool only_for_that_target = false);
   /// Itself, or one that also has the instances that were compiled on demand.
   Ref<ProgramImpl> with_all_instances();
   /// In a Scope of the context.
