@@ -1090,8 +1090,8 @@ def clear_cache() -> None:
     """Removes the disk cache's entries, and nothing else in its folder."""
 
 class Parameter(NamedTuple):
-    """A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture, untyped
-    or view; `dtype`, `lanes` and `is_const` describe the value, or the elements of a pointer or a
+    """A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture, view or
+    untyped; `dtype`, `lanes` and `is_const` describe the value, or the elements of a pointer or a
     view."""
 
     type: str

@@ -132,8 +132,9 @@ rtc::Job job_for(const CompileRequest& request) {
     }
   }
   if (facts.gives_way)
-    replaced.insert({"__half22float2", "__bfloat1622float2", "std", "dim3", "threadIdx", "blockIdx",
-                     "blockDim", "gridDim"});
+    replaced.insert({"__half", "__half2", "half", "half2", "__half_raw", "__half2_raw", "__float2half",
+                     "__short_as_half", "__ushort_as_half", "__bfloat1622float2", "std", "dim3", "threadIdx",
+                     "blockIdx", "blockDim", "gridDim"});
   for (const std::string& name : facts.includes) {
     if (starts_with(name, "cooperative_groups")) replaced.insert("cooperative_groups");
     if (toolkit_headers().count(name) != 0 && name.find_first_of("./") == std::string::npos)
@@ -145,6 +146,10 @@ rtc::Job job_for(const CompileRequest& request) {
   if (facts.gives_way) job.text += "#pragma clang force_cuda_host_device end\n";
   const HiddenNames hips{replaced, {}};
   for (std::string& option : hips.options()) job.options.push_back(std::move(option));
+  for (const std::string& name : facts.own_names) {
+    if (replaced.count(name) != 0)
+      job.text.insert(0, ("#define " + name).append(" orochi_unused_").append(name).append("\n"));
+  }
   job.text.insert(0, hips.ending());
   if (facts.has_wide_vectors) job.options.emplace_back("-DOROCHI_WIDE_VECTORS");
   if (needs_toolkit(request)) job.headers.insert(toolkit_headers().begin(), toolkit_headers().end());

@@ -1,4 +1,3 @@
-// Needs warps of 32.
 #include <cuda_bf16.h>
 #include <mma.h>
 

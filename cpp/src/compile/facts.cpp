@@ -51,7 +51,10 @@ void find_declared(std::string_view text, Names& names, Names& functions) {
     if (!word.empty() && (is_extra_type(word) || is_macro_of_prelude(word)) && !is_word_letter(token[0]) &&
         !is_any(token, {"*", "&"}))
       names.emplace(word);
-    word = closed == 0 && is_word_letter(token[0]) && !is_digit(token[0]) && declares(last) ? token : "";
+    word = closed == 0 && is_word_letter(token[0]) && !is_digit(token[0]) &&
+                   !(starts_with(token, "__") && ends_with(token, "__")) && declares(last)
+               ? token
+               : "";
     is_kernel = token == "__global__" || (is_kernel && !is_any(token, {";", "{"}));
     opens_scope = is_any(token, {"namespace", "enum"}) || (last == "extern" && token[0] == '"') ||
                   (opens_scope && !is_any(last, {";", "{", "("}));
@@ -125,8 +128,7 @@ bool give_way(backends::CompileRequest& request, const std::string& log) {
     if (backend != "cuda" && functions.count(word) != 0 && facts.own_names.count(word) == 0)
       facts.own_functions.insert(word);
   }
-  const bool may_help = backend == "hip" || (backend == "cpu" && (has(log, "move") || has(log, "forward")));
-  const bool is_new = !std::exchange(facts.gives_way, true) && may_help;
+  const bool is_new = !std::exchange(facts.gives_way, true) && backend != "cuda";
   return is_new || facts.own_names.size() + facts.own_functions.size() != before;
 }
 

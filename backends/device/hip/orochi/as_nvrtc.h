@@ -1,4 +1,4 @@
-// For a source that did not compile beside hiprtc's own vectors, which have operators and constructors. Those
+// For a source that did not compile beside hiprtc's own vectors and halves, which differ from CUDA's. Those
 // are hidden then, and these are what NVRTC has in their place.
 #pragma once
 
@@ -32,8 +32,6 @@ OROCHI_EACH(threadIdx) OROCHI_EACH(blockIdx) OROCHI_EACH(blockDim) OROCHI_EACH(g
 OROCHI_EACH(tex1Dfetch) OROCHI_EACH(tex1D) OROCHI_EACH(tex2D) OROCHI_EACH(tex3D)
 #undef OROCHI_EACH
 
-OROCHI_INLINE float2 __half22float2(__half2 a) { return {__low2float(a), __high2float(a)}; }
-OROCHI_INLINE __half2 __float22half2_rn(float2 a) { return __floats2half2_rn(a.x, a.y); }
 #ifdef _HIP_INCLUDE_HIP_AMD_DETAIL_HIP_BF16_H_
 OROCHI_INLINE float2 __bfloat1622float2(__hip_bfloat162 a) { return {__low2float(a), __high2float(a)}; }
 OROCHI_INLINE __hip_bfloat162 __float22bfloat162_rn(float2 a) { return {__float2bfloat16(a.x), __float2bfloat16(a.y)}; }
@@ -46,3 +44,7 @@ __device__ inline void operator delete[](void* memory) noexcept { free(memory); 
 __device__ inline void operator delete(void* memory, size_t) noexcept { free(memory); }
 __device__ inline void operator delete[](void* memory, size_t) noexcept { free(memory); }
 // clang-format on
+
+#undef __launch_bounds__
+#define __launch_bounds__(...) OROCHI_BOUND(__VA_ARGS__, )
+#define OROCHI_BOUND(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))

@@ -26,7 +26,6 @@
 #include <orochi/warp.h>
 #include <orochi/half_formats.h>
 #include <orochi/view.h>
-#include <orochi/off_nvidia.h>
 // clang-format on
 
 namespace orochi {
@@ -40,7 +39,9 @@ struct native_half : portable_half {
 }  // namespace detail
 }  // namespace orochi
 
+#ifndef OROCHI_AS_NVRTC
 #define OROCHI_HAS_HALF
+#endif
 #define OROCHI_HALF_FORMAT orochi::detail::native_half
 #ifdef _HIP_INCLUDE_HIP_AMD_DETAIL_HIP_BF16_H_  // Built into later releases of hiprtc.
 #define OROCHI_HAS_BFLOAT16
@@ -49,7 +50,17 @@ struct native_half : portable_half {
 #define __nv_bfloat16_raw __hip_bfloat16_raw
 #define __nv_bfloat162_raw __hip_bfloat162_raw
 #endif
+#ifdef OROCHI_AS_NVRTC
+// hiprtc's half is hidden, but its functions are not, and some differ from ours only in their result.
+#pragma push_macro("OROCHI_FALLBACK")
+#undef OROCHI_FALLBACK
+#define OROCHI_FALLBACK OROCHI_PREFERRED
 #include <orochi/half.h>
+#pragma pop_macro("OROCHI_FALLBACK")
+#else
+#include <orochi/half.h>
+#endif
+#include <orochi/off_nvidia.h>
 #pragma clang diagnostic pop
 
 #ifndef NULL

@@ -23,6 +23,10 @@ struct alignas(2) OROCHI_ONE {
       : __x(orochi::detail::narrow_integer<OROCHI_FORMAT, Promoted>(orochi::detail::Round::rn, value)) {}
   OROCHI_INLINE operator float() const { return OROCHI_FORMAT::widen(__x); }
   OROCHI_INLINE operator OROCHI_RAW() const { return {__x}; }
+  // A volatile one is read and written by way of its bits.
+  OROCHI_INLINE operator OROCHI_RAW() const volatile { return {__x}; }
+  template <class = void> OROCHI_INLINE OROCHI_ONE& operator=(const OROCHI_RAW& raw) { return __x = raw.x, *this; }
+  template <class = void> OROCHI_INLINE void operator=(const OROCHI_RAW& raw) volatile { __x = raw.x; }
 };
 
 struct alignas(4) OROCHI_TWO {

@@ -1,0 +1,1 @@
+// Empty: what a kernel needs from this header is in the prelude, which comes before every source.
