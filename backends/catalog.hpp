@@ -51,13 +51,16 @@ struct CatalogEntry {
   Opened<Compiler> (*open_compiler)();
   /// Whether an image built for `target` runs on `arch`. Both begin with the prefix. Needs no library.
   bool (*runs_on)(std::string_view target, std::string_view arch);
-  /// The images in a file that another tool made; none if it is not of this vendor. Throws ProgramFileError. May be null.
+  /// The images in a file that another tool made; none if it is not of this vendor. Throws ProgramFileError.
+  /// May be null.
   std::vector<ForeignImage> (*read_images)(std::string_view file) = nullptr;
   /// Why a driver of that version refused `image`, and the remedy; empty if unknown. May be null.
   std::string (*load_advice)(std::string_view image, const std::string& driver_version) = nullptr;
 
   bool has_target(std::string_view target) const {
-    const auto begins = [&](std::string_view prefix) { return !prefix.empty() && target.substr(0, prefix.size()) == prefix; };
+    const auto begins = [&](std::string_view prefix) {
+      return !prefix.empty() && target.substr(0, prefix.size()) == prefix;
+    };
     return begins(target_prefixes[0]) || begins(target_prefixes[1]);
   }
 };
@@ -73,7 +76,14 @@ inline constexpr std::array<CatalogEntry, 3> catalog{{
      cuda::runs_on,
      cuda::read_images,
      cuda::load_advice},
-    {"hip", {"rocm", "amd"}, {"gfx"}, true, hip::open_driver, hip::open_compiler, hip::runs_on, hip::read_images},
+    {"hip",
+     {"rocm", "amd"},
+     {"gfx"},
+     true,
+     hip::open_driver,
+     hip::open_compiler,
+     hip::runs_on,
+     hip::read_images},
     {"cpu", {}, {"cpu"}, false, cpu::open_driver, cpu::open_compiler, cpu::runs_on},
 }};
 

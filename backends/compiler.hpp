@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
-#include <set>
 
 namespace oro::backends {
 
@@ -63,7 +63,8 @@ struct Variable {
 /// Code for one target that another tool made.
 struct ForeignImage {
   std::string target, image;
-  std::map<std::string, std::vector<std::uint32_t>> kernels = {};  ///< The sizes of the parameters, by symbol.
+  std::map<std::string, std::vector<std::uint32_t>> kernels =
+      {};  ///< The sizes of the parameters, by symbol.
   std::vector<Variable> variables = {};
 };
 

@@ -34,7 +34,8 @@ struct Loaded {
 };
 
 /// The request's text and headers, with the prelude and the defines, and its include folders as options.
-Job make_job(const CompileRequest& request, const Files& vendor_prelude, const HiddenNames& hidden, const std::string& after_prelude);
+Job make_job(const CompileRequest& request, const Files& vendor_prelude, const HiddenNames& hidden,
+             const std::string& after_prelude);
 
 /// The symbols of a result's image. An image that cannot be read turns the result into a failure.
 std::vector<ElfSymbol> symbols_of(CompileResult& result);

@@ -14,7 +14,8 @@ constexpr std::array c_headers{"assert.h", "cassert", "float.h",  "cfloat",  "li
 
 }  // namespace
 
-Job make_job(const CompileRequest& request, const Files& vendor_prelude, const HiddenNames& hidden, const std::string& after_prelude) {
+Job make_job(const CompileRequest& request, const Files& vendor_prelude, const HiddenNames& hidden,
+             const std::string& after_prelude) {
   Job job{request.name,  "#include <orochi/prelude.h>\n", request.headers, {}, request.kernels,
           request.probes};
   job.headers.insert(vendor_prelude.begin(), vendor_prelude.end());
@@ -34,7 +35,8 @@ Job make_job(const CompileRequest& request, const Files& vendor_prelude, const H
     }
   }
   for (std::string& option : hidden.options()) job.options.push_back(std::move(option));
-  job.text += hidden.ending() + after_prelude + "#include <orochi/defines.h>\n" + line_directive(request.name) + request.text + "\n";
+  job.text += hidden.ending() + after_prelude + "#include <orochi/defines.h>\n" +
+              line_directive(request.name) + request.text + "\n";
 
   job.options.push_back("-std=c++" + std::to_string(request.options.standard));
   for (const std::string& folder : request.options.include_dirs) job.options.push_back("-I" + folder);

@@ -49,7 +49,8 @@ template <class Visit>
 void visit_fields(Order& order, Visit& visit) {
   Job& job = order.job;
   visit_each(visit, order.libraries, order.functions, order.variables, order.working_folder, job.name,
-             job.text, job.headers, job.options, job.kernels, job.probes, job.wants_intermediate, job.objects);
+             job.text, job.headers, job.options, job.kernels, job.probes, job.wants_intermediate,
+             job.objects);
 }
 
 template <class Visit>

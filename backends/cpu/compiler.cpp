@@ -1,10 +1,10 @@
 // Compiles kernel source with the host's C++ compiler, behind the prelude, into a shared object.
 #include <elf.h>
 
+#include <algorithm>
 #include <atomic>
 #include <set>
 #include <stdexcept>
-#include <algorithm>
 
 #include "base/strings.hpp"
 #include "catalog.hpp"
@@ -26,7 +26,9 @@ constexpr const char* source_file = "source/kernels.cu";
 /// The prelude has what device code uses of these, and the real ones would collide with it.
 constexpr const char* empty_headers[] = {"math.h", "cmath", "stdio.h", "cstdio"};
 
-HiddenNames hidden_names(const CompileRequest& request) { return {request.facts.own_names, request.facts.own_functions}; }
+HiddenNames hidden_names(const CompileRequest& request) {
+  return {request.facts.own_names, request.facts.own_functions};
+}
 
 /// Includes the prelude with the user's macros out of the way: -DT=float must not reach its templates.
 std::string prelude_wrapper(const CompileRequest& request) {
@@ -38,7 +40,8 @@ std::string prelude_wrapper(const CompileRequest& request) {
     before.append("#pragma push_macro(\"").append(name).append("\")\n#undef ").append(name).append("\n");
     after.append("#pragma pop_macro(\"").append(name).append("\")\n");
   }
-  return before + "#include \"orochi_cpu/prelude.h\"\n" + hidden_names(request).ending() + nvrtc_macros(options) + after + "#include \"assert.h\"\n";
+  return before + "#include \"orochi_cpu/prelude.h\"\n" + hidden_names(request).ending() +
+         nvrtc_macros(options) + after + "#include \"assert.h\"\n";
 }
 
 /// A loop for each kernel to inline into, and the table through which the driver finds them.
@@ -109,9 +112,11 @@ class Compilation {
       scratch_.write("shared.s", assembly);
       arguments.push_back(scratch_.path("shared.s"));
     }
-    // Functions that nothing calls are dropped, with what they lack, as on a GPU. Variables are the host's to use.
+    // Functions that nothing calls are dropped, with what they lack, as on a GPU. Variables are the host's to
+    // use.
     for (const ElfSymbol& symbol : symbols) {
-      if (is_user_variable(symbol) && symbol.binding != STB_LOCAL) arguments.push_back("-Wl,-u," + symbol.name);
+      if (is_user_variable(symbol) && symbol.binding != STB_LOCAL)
+        arguments.push_back("-Wl,-u," + symbol.name);
     }
     for (const std::string& object : other_objects) {
       const std::string name = "linked" + std::to_string(arguments.size()) + ".o";

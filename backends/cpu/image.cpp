@@ -40,7 +40,8 @@ bool is_user_variable(const ElfSymbol& symbol) {
 }
 
 std::string prefix_of_locals(const std::string& kernel) {
-  return "_ZZ" + (starts_with(kernel, "_Z") ? kernel.substr(2) : std::to_string(kernel.size()) + kernel) + "E";
+  return "_ZZ" + (starts_with(kernel, "_Z") ? kernel.substr(2) : std::to_string(kernel.size()) + kernel) +
+         "E";
 }
 
 SharedVariables::SharedVariables(const std::vector<ElfSymbol>& symbols) {

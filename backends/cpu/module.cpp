@@ -119,7 +119,8 @@ Status CpuDriver::find_function(Handle module, const char* symbol, Handle& out) 
       kernel.symbol = symbol;
       kernel.warp_size = loaded.warp_size;
       const ElfSymbol* bound = loaded.find((prefix_of_locals(symbol) + "12orochi_bound").c_str(), STT_OBJECT);
-      kernel.max_threads = static_cast<int>(std::min<std::uint64_t>(bound ? bound->size : UINT32_MAX, limits::threads_per_block));
+      kernel.max_threads = static_cast<int>(
+          std::min<std::uint64_t>(bound ? bound->size : UINT32_MAX, limits::threads_per_block));
       kernel.entry = entry->second;
       kernel.static_shared_bytes = static_cast<int>(loaded.shared.bytes_in(symbol));
       kernel.max_dynamic_shared_bytes = limits::shared_bytes - kernel.static_shared_bytes;

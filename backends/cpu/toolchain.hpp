@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "orochi_py/vocabulary.hpp"
 #include "common/scratch.hpp"
+#include "orochi_py/vocabulary.hpp"
 
 namespace oro::backends::cpu {
 
@@ -18,8 +18,8 @@ Command find_host_compiler(LibrarySearch& search);
 /// Changes when the compiler is replaced. It starts no process.
 std::string identify(const Command& compiler);
 
-/// Runs a command that should make the file `product` in `scratch`, if one is named, and adds all it says to `log`.
-/// May throw host::Interrupted, which ends the command.
+/// Runs a command that should make the file `product` in `scratch`, if one is named, and adds all it says to
+/// `log`. May throw host::Interrupted, which ends the command.
 bool run_in(const Scratch& scratch, const Command& command, const std::string& product, std::string& log);
 
 }  // namespace oro::backends::cpu

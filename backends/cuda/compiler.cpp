@@ -6,11 +6,11 @@
 #include <sstream>
 
 #include "base/strings.hpp"
+#include "common/fingerprint.hpp"
 #include "common/rtc.hpp"
+#include "cuda/images.hpp"
 #include "cuda/targets.hpp"
 #include "cuda/toolkit.hpp"
-#include "common/fingerprint.hpp"
-#include "cuda/images.hpp"
 
 namespace oro::backends::cuda {
 namespace {
@@ -77,7 +77,8 @@ std::vector<std::string> architectures(const Library& library) {
   return names;
 }
 
-/// The name by which the source reaches a copy of the toolkit's `header` that it brings itself; empty if it has none.
+/// The name by which the source reaches a copy of the toolkit's `header` that it brings itself; empty if it
+/// has none.
 std::string own_copy_of(const CompileRequest& request, const std::string& header, const char* guard) {
   for (const auto& [name, text] : request.headers) {
     if (fs::path(name).filename() == header && text.find(guard) != std::string::npos) return name;
@@ -85,17 +86,23 @@ std::string own_copy_of(const CompileRequest& request, const std::string& header
   return folder_with(request.options.include_dirs, header).empty() ? "" : header;
 }
 
-/// Whether the source includes one of the toolkit's headers. Those that the prelude stands in for do not count.
-bool uses_toolkit(const CompileRequest& request, const std::vector<std::string>& folders, bool counts_halves) {
+/// Whether the source includes one of the toolkit's headers. Those that the prelude stands in for do not
+/// count.
+bool uses_toolkit(const CompileRequest& request, const std::vector<std::string>& folders,
+                  bool counts_halves) {
   const auto& includes = request.facts.includes;
-  return request.facts.may_have_anything || std::any_of(includes.begin(), includes.end(), [&](const std::string& name) {
-    if (name == "cuda_fp16.h" || name == "cuda_bf16.h") return counts_halves && !folder_with(folders, name).empty();
-    return portable_prelude().count(name) == 0 && (toolkit_headers().count(name) != 0 || !folder_with(folders, name).empty());
-  });
+  return request.facts.may_have_anything ||
+         std::any_of(includes.begin(), includes.end(), [&](const std::string& name) {
+           if (name == "cuda_fp16.h" || name == "cuda_bf16.h")
+             return counts_halves && !folder_with(folders, name).empty();
+           return portable_prelude().count(name) == 0 &&
+                  (toolkit_headers().count(name) != 0 || !folder_with(folders, name).empty());
+         });
 }
 
 /// The prelude's own half types give way to the toolkit's.
-void add_headers(const CompileRequest& request, const std::vector<std::string>& folders, bool with_toolkit, rtc::Job& job) {
+void add_headers(const CompileRequest& request, const std::vector<std::string>& folders, bool with_toolkit,
+                 rtc::Job& job) {
   const auto prefer = [&](const std::string& header, const char* guard, const std::string& macro) {
     std::string found = own_copy_of(request, header, guard);
     if (found.empty() && with_toolkit && !folder_with(folders, header).empty()) found = header;
@@ -109,20 +116,24 @@ void add_headers(const CompileRequest& request, const std::vector<std::string>& 
   job.text.insert(0, "#define OROCHI_WITH_TOOLKIT\n");
   for (const std::string& folder : folders) job.options.push_back("-I" + folder);
   // NVRTC cannot read the toolkit's own of these.
-  for (const char* name : {"type_traits", "limits", "utility", "thrust/complex.h", "cub/cub.cuh"}) job.headers.emplace(name, toolkit_headers().at(name));
+  for (const char* name : {"type_traits", "limits", "utility", "thrust/complex.h", "cub/cub.cuh"})
+    job.headers.emplace(name, toolkit_headers().at(name));
 }
 
-void advise_on_missing_header(CompileResult& result, const CompileRequest& request, const std::string& nvrtc) {
+void advise_on_missing_header(CompileResult& result, const CompileRequest& request,
+                              const std::string& nvrtc) {
   const std::size_t at = result.log.find("open source file \"");
   if (at == std::string::npos) return;
   const std::size_t start = result.log.find('"', at) + 1;
   const std::string name = result.log.substr(start, result.log.find('"', start) - start);
-  const bool is_toolkits = toolkit_headers().count(name) != 0 || starts_with(name, "cu") || starts_with(name, "crt/") ||
-                           starts_with(name, "nv/") || starts_with(name, "thrust/");
+  const bool is_toolkits = toolkit_headers().count(name) != 0 || starts_with(name, "cu") ||
+                           starts_with(name, "crt/") || starts_with(name, "nv/") ||
+                           starts_with(name, "thrust/");
   if (!is_toolkits || request.headers.count(name) != 0) return;
   const bool is_12 = is_named_12(nvrtc);
-  result.log += "\nIf " + name + " is NVIDIA's: install the headers of CUDA " + (is_12 ? "12" : "13") + " with `pip install 'orochi_py[" +
-                (is_12 ? "cuda12" : "cuda") + "]'`, or set CUDA_HOME to that toolkit.";
+  result.log += "\nIf " + name + " is NVIDIA's: install the headers of CUDA " + (is_12 ? "12" : "13") +
+                " with `pip install 'orochi_py[" + (is_12 ? "cuda12" : "cuda") +
+                "]'`, or set CUDA_HOME to that toolkit.";
 }
 
 /// "sm_90a" of "-arch=sm_90a"; empty for another option.
@@ -197,7 +208,8 @@ class Nvrtc final : public rtc::RtcCompiler {
 
   CompileResult build(const CompileRequest& request) override {
     const Plan plan = plan_of(request);
-    if (plan.is_ptx && !request.linked.empty()) return rtc::failure("error: a program with link= cannot be built as PTX");
+    if (plan.is_ptx && !request.linked.empty())
+      return rtc::failure("error: a program with link= cannot be built as PTX");
     CompileResult result = compile(request, plan.target, Output::cubin);
     std::vector<ElfSymbol> symbols = rtc::symbols_of(result);
     result.defined = kernels_among(symbols);
@@ -216,10 +228,12 @@ class Nvrtc final : public rtc::RtcCompiler {
   enum class Output : std::uint8_t { quick_ptx, ptx, cubin };
 
   Plan plan_of(const CompileRequest& request) const {
-    Plan plan = plan_for(request.target, architectures(loaded().library), request.options.is_for_device).value_or(Plan{request.target});
+    Plan plan = plan_for(request.target, architectures(loaded().library), request.options.is_for_device)
+                    .value_or(Plan{request.target});
     for (const std::string& option : request.options.native) {
       const std::string named = architecture_in(option);
-      if (is_same_gpu(named, plan.target) && has_suffix(named)) plan.target = "sm_" + named.substr(named.find('_') + 1);
+      if (is_same_gpu(named, plan.target) && has_suffix(named))
+        plan.target = "sm_" + named.substr(named.find('_') + 1);
     }
     return plan;
   }
@@ -227,7 +241,8 @@ class Nvrtc final : public rtc::RtcCompiler {
   void link_into(CompileResult& result, const CompileRequest& request, const std::string& target) {
     const std::string linker = find_linker(path());
     if (linker.empty()) {
-      result = rtc::failure(std::string("error: link= needs nvJitLink: `pip install 'orochi_py[") + (is_named_12(path()) ? "cuda12" : "cuda") + "]'`");
+      result = rtc::failure(std::string("error: link= needs nvJitLink: `pip install 'orochi_py[") +
+                            (is_named_12(path()) ? "cuda12" : "cuda") + "]'`");
       return;
     }
     rtc::Job job;

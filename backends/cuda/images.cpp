@@ -18,13 +18,16 @@ std::vector<std::uint32_t> parameter_sizes(std::string_view attributes) {
   constexpr std::uint8_t has_length = 4, parameter = 0x17, large_parameter = 0x45;
   std::vector<std::uint32_t> sizes;
   for (std::size_t at = 0; at < attributes.size();) {
-    const auto format = value_at<std::uint8_t>(attributes, at), kind = value_at<std::uint8_t>(attributes, at + 1);
-    const std::string_view value = slice(attributes, at + 4, format == has_length ? value_at<std::uint16_t>(attributes, at + 2) : 0);
+    const auto format = value_at<std::uint8_t>(attributes, at),
+               kind = value_at<std::uint8_t>(attributes, at + 1);
+    const std::string_view value =
+        slice(attributes, at + 4, format == has_length ? value_at<std::uint16_t>(attributes, at + 2) : 0);
     at += 4 + value.size();
     if (kind != parameter && kind != large_parameter) continue;
     const std::size_t position = value_at<std::uint16_t>(value, 4);
     sizes.resize(std::max(sizes.size(), position + 1));
-    sizes[position] = kind == parameter ? value_at<std::uint32_t>(value, 8) >> 18 : value_at<std::uint16_t>(value, 8);
+    sizes[position] =
+        kind == parameter ? value_at<std::uint32_t>(value, 8) >> 18 : value_at<std::uint16_t>(value, 8);
   }
   return sizes;
 }
@@ -34,10 +37,12 @@ ForeignImage read_cubin(std::string image) {
   if (!symbols) throw Malformed{};
   const auto header = value_at<Elf64_Ehdr>(image, 0);
   constexpr int first_with_wide_flags = 8;
-  const unsigned number = (header.e_flags >> (header.e_ident[EI_ABIVERSION] >= first_with_wide_flags ? 8 : 0)) & 0xff;
+  const unsigned number =
+      (header.e_flags >> (header.e_ident[EI_ABIVERSION] >= first_with_wide_flags ? 8 : 0)) & 0xff;
   ForeignImage found{"sm_" + std::to_string(number), {}, {}, variables_among(*symbols)};
   auto attributes = read_elf_sections(image, ".nv.info.");
-  for (const std::string& kernel : kernels_among(*symbols)) found.kernels[kernel] = parameter_sizes(attributes[".nv.info." + kernel]);
+  for (const std::string& kernel : kernels_among(*symbols))
+    found.kernels[kernel] = parameter_sizes(attributes[".nv.info." + kernel]);
   found.image = std::move(image);
   return found;
 }
@@ -51,7 +56,10 @@ std::vector<std::string> words_of(std::string_view ptx) {
       const std::size_t end = ptx.find(rest[1] == '/' ? "\n" : "*/", at + 2);
       at = end == std::string_view::npos ? end : end + (rest[1] == '/' ? 1 : 2);
     } else {
-      at += words.emplace_back(rest.substr(0, std::max<std::size_t>(rest.find_first_of(" \t\r\n()[]{},;=/"), 1))).size();
+      at +=
+          words
+              .emplace_back(rest.substr(0, std::max<std::size_t>(rest.find_first_of(" \t\r\n()[]{},;=/"), 1)))
+              .size();
     }
   }
   return words;
@@ -65,7 +73,9 @@ Variable declared_at(Word& at, Word end) {
   const auto number = [](const std::string& digits) { return std::strtoull(digits.c_str(), nullptr, 10); };
   for (; at != end && *at != "," && *at != ")" && *at != ";" && *at != "="; ++at) {
     const std::string& word = *at;
-    const bool is_type = word.size() > 2 && word[0] == '.' && std::string_view("bsuf").find(word[1]) != std::string_view::npos && number(word.substr(2)) != 0;
+    const bool is_type = word.size() > 2 && word[0] == '.' &&
+                         std::string_view("bsuf").find(word[1]) != std::string_view::npos &&
+                         number(word.substr(2)) != 0;
     if (is_type) found.size = number(word.substr(2)) / 8;
     if (*(at - 1) == "[") found.size *= number(word);
     if (found.symbol.empty() && found.size != 0 && word[0] != '.' && number(word) == 0) found.symbol = word;
@@ -83,7 +93,8 @@ std::vector<ForeignImage> read_ptx(std::string_view file) {
     const std::string& word = *at++;
     depth += (word == "{" ? 1 : 0) - (word == "}" ? 1 : 0);
     if (word == ".target" && starts_with(*at, "sm_")) found.target = "compute_" + at->substr(3);
-    if (depth == 0 && (word == ".global" || word == ".const")) found.variables.push_back(declared_at(at, words.end()));
+    if (depth == 0 && (word == ".global" || word == ".const"))
+      found.variables.push_back(declared_at(at, words.end()));
     if (word != ".entry") continue;
     std::vector<std::uint32_t>& sizes = found.kernels[*at++];
     sizes.clear();
@@ -91,7 +102,8 @@ std::vector<ForeignImage> read_ptx(std::string_view file) {
       sizes.push_back(static_cast<std::uint32_t>(declared_at(++at, words.end()).size));
   }
   const auto is_nameless = [](const Variable& variable) { return variable.symbol.empty(); };
-  found.variables.erase(std::remove_if(found.variables.begin(), found.variables.end(), is_nameless), found.variables.end());
+  found.variables.erase(std::remove_if(found.variables.begin(), found.variables.end(), is_nameless),
+                        found.variables.end());
   return found.target.empty() ? std::vector<ForeignImage>() : std::vector{std::move(found)};
 }
 
@@ -106,8 +118,11 @@ std::vector<ForeignImage> read_fat_binary(std::string_view file) {
     const auto flags = value_at<std::uint64_t>(rest, 40);
     const std::string_view payload = slice(rest, header, value_at<std::uint64_t>(rest, 8));
     if (header == 0) throw Malformed{};
-    std::string image = (flags & (by_lz4 | by_zstd)) == 0 || (kind != ptx && kind != cubin) ? std::string(payload)
-        : decompress((flags & by_lz4) != 0 ? Compression::lz4 : Compression::zstd, slice(payload, 0, value_at<std::uint32_t>(rest, 16)), value_at<std::uint64_t>(rest, 56));
+    std::string image = (flags & (by_lz4 | by_zstd)) == 0 || (kind != ptx && kind != cubin)
+                            ? std::string(payload)
+                            : decompress((flags & by_lz4) != 0 ? Compression::lz4 : Compression::zstd,
+                                         slice(payload, 0, value_at<std::uint32_t>(rest, 16)),
+                                         value_at<std::uint64_t>(rest, 56));
     rest.remove_prefix(header + payload.size());
     if (kind == ptx) {
       for (ForeignImage& one : read_ptx(image)) images.push_back(std::move(one));
@@ -125,7 +140,8 @@ std::vector<std::string> kernels_among(const std::vector<ElfSymbol>& symbols) {
   constexpr std::string_view bank = ".nv.constant0.";
   std::vector<std::string> names;
   for (const ElfSymbol& symbol : symbols) {
-    if (symbol.type == STT_SECTION && starts_with(symbol.section, bank)) names.push_back(symbol.section.substr(bank.size()));
+    if (symbol.type == STT_SECTION && starts_with(symbol.section, bank))
+      names.push_back(symbol.section.substr(bank.size()));
   }
   return names;
 }
@@ -135,8 +151,10 @@ std::vector<Variable> variables_among(const std::vector<ElfSymbol>& symbols) {
   for (const ElfSymbol& symbol : symbols) {
     const bool is_data = starts_with(symbol.section, ".nv.global") || symbol.section == ".nv.constant3";
     const auto has = [&](const char* part) { return symbol.name.find(part) != std::string::npos; };
-    const bool is_nvidias = has("__nv_atomic") || starts_with(symbol.name, "__unnamed_") || has("2nv6target") || has("4cuda3std") ||
-                            has("6thrust") || starts_with(symbol.name, "precalc_xorwow") || starts_with(symbol.name, "mrg32k3aM") || starts_with(symbol.name, "__cr_");
+    const bool is_nvidias = has("__nv_atomic") || starts_with(symbol.name, "__unnamed_") ||
+                            has("2nv6target") || has("4cuda3std") || has("6thrust") ||
+                            starts_with(symbol.name, "precalc_xorwow") ||
+                            starts_with(symbol.name, "mrg32k3aM") || starts_with(symbol.name, "__cr_");
     if (symbol.type == STT_OBJECT && is_data && !is_nvidias) variables.push_back({symbol.name, symbol.size});
   }
   return variables;

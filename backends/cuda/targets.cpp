@@ -16,9 +16,7 @@ int leading_number(std::string_view text) {
   return value;
 }
 
-int number_of(std::string_view target) {
-  return leading_number(target.substr(target.find('_') + 1));
-}
+int number_of(std::string_view target) { return leading_number(target.substr(target.find('_') + 1)); }
 
 /// NVIDIA promises no binary compatibility between these and any other.
 bool is_tegra(int number) {
@@ -29,7 +27,9 @@ bool is_tegra(int number) {
 
 bool has_suffix(std::string_view target) { return ends_with(target, "a") || ends_with(target, "f"); }
 
-bool is_same_gpu(std::string_view one, std::string_view other) { return number_of(one) != 0 && number_of(one) == number_of(other); }
+bool is_same_gpu(std::string_view one, std::string_view other) {
+  return number_of(one) != 0 && number_of(one) == number_of(other);
+}
 
 bool needs_nvrtc_12(const std::string& target) { return number_of(target) >= 50 && number_of(target) < 75; }
 
@@ -42,7 +42,8 @@ std::optional<Plan> plan_for(const std::string& target, const std::vector<std::s
                              bool is_for_device) {
   const bool is_ptx = starts_with(target, "compute_");
   const std::string real = "sm_" + target.substr(target.find('_') + 1);
-  if (std::count(known.begin(), known.end(), real.substr(0, real.size() - (has_suffix(real) ? 1 : 0))) > 0) return Plan{real, is_ptx};
+  if (std::count(known.begin(), known.end(), real.substr(0, real.size() - (has_suffix(real) ? 1 : 0))) > 0)
+    return Plan{real, is_ptx};
   if (!is_for_device) return std::nullopt;
   std::optional<Plan> best;
   const auto rank = [](const Plan& plan) { return std::pair(!plan.is_ptx, number_of(plan.target)); };

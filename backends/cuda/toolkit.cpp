@@ -23,7 +23,8 @@ bool is_of_release(const fs::path& include, int major) {
   const base::MappedFile file(header);
   constexpr std::string_view definition = "#define CUDART_VERSION";
   const std::size_t at = file.bytes().find(definition);
-  const std::size_t number = at == std::string_view::npos ? at : file.bytes().find_first_not_of(' ', at + definition.size());
+  const std::size_t number =
+      at == std::string_view::npos ? at : file.bytes().find_first_not_of(' ', at + definition.size());
   return number != std::string_view::npos && starts_with(file.bytes().substr(number), std::to_string(major));
 }
 
@@ -59,24 +60,33 @@ std::vector<std::string> header_folders(const std::string& nvrtc) {
   for (const fs::path& wheels : {root.parent_path(), root.parent_path() / "nvidia"}) {
     add_toolkit(wheels / "cu13");
     if (!is_of_release(wheels / "cuda_runtime/include", major)) continue;
-    for (const char* wheel : {"cuda_runtime", "cuda_cccl", "cuda_nvcc", "curand"}) add(wheels / wheel / "include");
+    for (const char* wheel : {"cuda_runtime", "cuda_cccl", "cuda_nvcc", "curand"})
+      add(wheels / wheel / "include");
   }
-  for (const std::string& home : {environment("CUDA_HOME"), environment("CUDA_PATH"), std::string("/usr/local/cuda")}) add_toolkit(home);
+  for (const std::string& home :
+       {environment("CUDA_HOME"), environment("CUDA_PATH"), std::string("/usr/local/cuda")})
+    add_toolkit(home);
   return folders;
 }
 
 std::string folder_with(const std::vector<std::string>& folders, const std::string& header) {
-  const auto found = std::find_if(folders.begin(), folders.end(), [&](const fs::path& folder) { return is_there(folder / header); });
+  const auto found = std::find_if(folders.begin(), folders.end(),
+                                  [&](const fs::path& folder) { return is_there(folder / header); });
   return found == folders.end() ? "" : *found;
 }
 
 std::string find_linker(const std::string& nvrtc) {
   const int major = major_release(nvrtc);
-  const LibrarySpec spec{"OROCHI_NVJITLINK_LIBRARY", "libnvJitLink.so", {std::to_string(major)},
-                         {major == 12 ? "nvidia/nvjitlink/lib" : "nvidia/cu13/lib"}, {"CUDA_HOME", "CUDA_PATH"}, {"/usr/local/cuda"},
-                         {fs::path(nvrtc).parent_path()}};
+  const LibrarySpec spec{
+      "OROCHI_NVJITLINK_LIBRARY",     "libnvJitLink.so",
+      {std::to_string(major)},        {major == 12 ? "nvidia/nvjitlink/lib" : "nvidia/cu13/lib"},
+      {"CUDA_HOME", "CUDA_PATH"},     {"/usr/local/cuda"},
+      {fs::path(nvrtc).parent_path()}};
   LibrarySearch search;
-  return locate_library(spec, [](const std::string&) { return true; }, [](const Library&) { return std::string(); }, search).path();
+  return locate_library(
+             spec, [](const std::string&) { return true; }, [](const Library&) { return std::string(); },
+             search)
+      .path();
 }
 
 }  // namespace oro::backends::cuda

@@ -6,8 +6,8 @@
 
 namespace oro::backends::cuda {
 
-/// The include folders of the same major release as the library `nvrtc`: beside it, in the wheels beside its own, and in an
-/// installed toolkit. It loads nothing.
+/// The include folders of the same major release as the library `nvrtc`: beside it, in the wheels beside its
+/// own, and in an installed toolkit. It loads nothing.
 std::vector<std::string> header_folders(const std::string& nvrtc);
 
 /// The first of them that has the header; empty if none does.

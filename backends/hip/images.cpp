@@ -80,7 +80,8 @@ ForeignImage read_code_object(std::string_view image) {
     for (const Node& kernel : all["amdhsa.kernels"].items) {
       std::vector<std::uint32_t>& sizes = found.kernels[std::string(kernel[".name"].text)];
       for (const Node& argument : kernel[".args"].items) {
-        if (!starts_with(argument[".value_kind"].text, "hidden_")) sizes.push_back(static_cast<std::uint32_t>(argument[".size"].number));
+        if (!starts_with(argument[".value_kind"].text, "hidden_"))
+          sizes.push_back(static_cast<std::uint32_t>(argument[".size"].number));
       }
     }
   }
@@ -95,7 +96,8 @@ std::vector<ForeignImage> read_bundle(std::string_view file) {
   std::uint64_t at = bundle_mark.size() + 8;
   for (auto left = value_at<std::uint64_t>(file, bundle_mark.size()); left != 0; --left) {
     const auto [offset, size, name_size] = value_at<std::array<std::uint64_t, 3>>(file, at);
-    if (slice(file, at + 24, name_size).find("amdgcn") != std::string_view::npos) images.push_back(read_code_object(slice(file, offset, size)));
+    if (slice(file, at + 24, name_size).find("amdgcn") != std::string_view::npos)
+      images.push_back(read_code_object(slice(file, offset, size)));
     at += 24 + name_size;
   }
   return images;
@@ -106,7 +108,8 @@ std::string unpack_bundle(std::string_view file) {
   const auto version = value_at<std::uint16_t>(file, 4), method = value_at<std::uint16_t>(file, 6);
   if ((version != 2 && version != 3) || method != 1) throw Malformed{};
   const auto size_at = [&](int index) -> std::uint64_t {
-    return version == 2 ? value_at<std::uint32_t>(file, 8 + 4 * index) : value_at<std::uint64_t>(file, 8 + 8 * index);
+    return version == 2 ? value_at<std::uint32_t>(file, 8 + 4 * index)
+                        : value_at<std::uint64_t>(file, 8 + 8 * index);
   };
   const std::uint64_t header = version == 2 ? 24 : 32;
   return decompress(Compression::zstd, slice(file, header, size_at(0) - header), size_at(1));
@@ -126,8 +129,10 @@ std::vector<Variable> variables_among(const std::vector<ElfSymbol>& symbols) {
   std::vector<Variable> variables;
   for (const ElfSymbol& symbol : symbols) {
     const bool is_exported = symbol.type == STT_OBJECT && symbol.defined && symbol.binding != STB_LOCAL;
-    const bool is_hips_own = starts_with(symbol.name, "__hip_") || symbol.name.find("__amdgcn_") != std::string::npos;
-    if (is_exported && !is_hips_own && !is_descriptor(symbol)) variables.push_back({symbol.name, symbol.size});
+    const bool is_hips_own =
+        starts_with(symbol.name, "__hip_") || symbol.name.find("__amdgcn_") != std::string::npos;
+    if (is_exported && !is_hips_own && !is_descriptor(symbol))
+      variables.push_back({symbol.name, symbol.size});
   }
   return variables;
 }

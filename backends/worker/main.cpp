@@ -74,12 +74,13 @@ CompileResult run(const Api& api, const Job& job) {
 }
 
 CompileResult link(const base::SharedLibrary& library, const Job& job) {
-#define OROCHI_FIND(name, ...)                                                   \
+#define OROCHI_FIND(name, ...)                                                \
   const auto name = reinterpret_cast<signature::name>(library.symbol(#name)); \
   if (!(name)) return failure("error: nvJitLink is too old: it lacks " #name);
   OROCHI_NVJITLINK_FUNCTIONS(OROCHI_FIND)
   Program linker = nullptr;
-  int code = nvJitLinkCreate(&linker, static_cast<std::uint32_t>(job.options.size()), const_cast<const char**>(c_strings(job.options).data()));
+  int code = nvJitLinkCreate(&linker, static_cast<std::uint32_t>(job.options.size()),
+                             const_cast<const char**>(c_strings(job.options).data()));
   if (!linker) return failure("error: nvJitLink gave error " + std::to_string(code));
   const std::unique_ptr<Program, decltype(nvJitLinkDestroy)> owner(&linker, nvJitLinkDestroy);
   for (const auto& [name, cubin] : job.objects) {
@@ -100,7 +101,8 @@ CompileResult carry_out(const Order& order) {
     library = base::SharedLibrary::open(file, problem);
     if (!library) return failure("error: the compiler's process cannot load " + problem);
   }
-  if (!order.job.objects.empty()) return link(base::SharedLibrary::open(order.libraries.front(), problem), order.job);
+  if (!order.job.objects.empty())
+    return link(base::SharedLibrary::open(order.libraries.front(), problem), order.job);
   base::replace_all_variables(order.variables);
   std::error_code ignored;
   std::filesystem::current_path(order.working_folder, ignored);

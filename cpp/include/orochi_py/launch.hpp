@@ -118,7 +118,8 @@ struct Argument {
   }
 
   Kind kind = Kind::null;
-  std::uint8_t width = 0;  ///< The size of a number that has one of its own, for a parameter of which only that is known.
+  std::uint8_t width =
+      0;  ///< The size of a number that has one of its own, for a parameter of which only that is known.
   union {
     Integer integer;             ///< Also for `boolean`.
     std::array<double, 2> real;  ///< The second is the imaginary part.

@@ -25,10 +25,12 @@ class OROCHI_API Program : public Object {
   static Ref<Program> from_file(const std::string& path, Source settings = {});
   static Ref<Program> load(const std::string& path);
   static Ref<Program> from_bytes(std::string_view saved);
-  /// A cubin, fatbin, PTX or AMD code object that another tool made. Launches are checked by the mangled name, or by
-  /// a signature such as {"axpy", "float*, const float*, float, int"}; failing both, by the sizes in the binary.
+  /// A cubin, fatbin, PTX or AMD code object that another tool made. Launches are checked by the mangled
+  /// name, or by a signature such as {"axpy", "float*, const float*, float, int"}; failing both, by the sizes
+  /// in the binary.
   using Signatures = std::map<std::string, std::string>;
-  static Ref<Program> from_binary(std::string_view file, const Signatures& signatures = {}, std::string name = "the binary");
+  static Ref<Program> from_binary(std::string_view file, const Signatures& signatures = {},
+                                  std::string name = "the binary");
   static Ref<Program> from_binary_file(const std::string& path, const Signatures& signatures = {});
 
   const std::string& name() const;

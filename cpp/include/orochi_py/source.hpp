@@ -22,7 +22,8 @@ struct Source {
   std::vector<std::string> instantiate;        ///< Template kernels, as in "fill<double>".
   /// 32 or 64: the lanes of a warp, on every device that can have them. Without it, the device's own.
   std::optional<int> warp_size = std::nullopt;
-  /// "sm_80": off NVIDIA the source sees the macros that NVRTC gives for that GPU, and `warp_size` defaults to 32.
+  /// "sm_80": off NVIDIA the source sees the macros that NVRTC gives for that GPU, and `warp_size` defaults
+  /// to 32.
   std::string written_for = {};
   /// Options for one compiler alone, by "cuda", "hip" or "cpu".
   std::map<std::string, std::vector<std::string>> backend_options = {};

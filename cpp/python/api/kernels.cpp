@@ -21,9 +21,11 @@ py::object to_record(const Parameter& parameter) {
 void bind_kernels(py::module_& module) {
   parameter_type = define_record(
       module, "Parameter", "type kind size alignment dtype lanes is_const",
-      "{str, Literal['scalar', 'vector', 'struct', 'pointer', 'texture', 'view', 'untyped'], int, int, np.dtype[Any] | "
+      "{str, Literal['scalar', 'vector', 'struct', 'pointer', 'texture', 'view', 'untyped'], int, int, "
+      "np.dtype[Any] | "
       "None, "
-      "int, bool} A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture, view "
+      "int, bool} A kernel's parameter, as compiled. `kind` is scalar, vector, struct, pointer, texture, "
+      "view "
       "or untyped;\n"
       "`dtype`, `lanes` and `is_const` describe the value, or the elements of a pointer or a view.");
   shape_type = define_record(module, "LaunchShape", "grid block",

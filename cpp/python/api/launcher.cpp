@@ -117,7 +117,7 @@ py::object make_launcher(Ref<Kernel> kernel, py::handle grid, py::handle block, 
 
 void bind_launcher(py::module_& module) {
   const Class<Strided> wrapper(module, "orochi_py._Strided",
-                 "An array that a pointer parameter takes whatever its strides.");
+                               "An array that a pointer parameter takes whatever its strides.");
   def(
       module, "strided",
       "{Array -> _Strided} Passes an array that is not contiguous for a plain pointer. It is still checked, "

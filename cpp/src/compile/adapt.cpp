@@ -23,7 +23,8 @@ class Editor {
       const bool was_directive = is_directive;
       is_directive = token == "#" || (is_directive && token != "\n");
       // The end of a directive is kept, since it ends what the directive began.
-      if (token == "\n" ? in_directives && was_directive : in_directives || !is_directive) tokens.push_back(token);
+      if (token == "\n" ? in_directives && was_directive : in_directives || !is_directive)
+        tokens.push_back(token);
     }
   }
 
@@ -42,7 +43,8 @@ class Editor {
   void replace(std::size_t at, const std::string& with) {
     const auto start = static_cast<std::size_t>(tokens[at].begin() - std::string_view(text_).begin());
     edited_.append(text_, copied_, start - copied_).append(with);
-    for (auto lines = std::count(tokens[at].begin(), tokens[at].end(), '\n'); lines != 0; --lines) edited_.append("\\\n");
+    for (auto lines = std::count(tokens[at].begin(), tokens[at].end(), '\n'); lines != 0; --lines)
+      edited_.append("\\\n");
     copied_ = start + tokens[at].size();
   }
   void finish() {
@@ -64,10 +66,12 @@ bool is_ptx(std::string_view literal) {
   const std::size_t start = std::min(text.find_first_not_of(" \t\n("), text.size());
   const std::string word = text.substr(start, text.find_first_of(" \t\n;\"", start) - start);
   if (starts_with(word, "{") || starts_with(word, "@") || starts_with(word, ".reg")) return true;
-  return is_any(word, {"trap", "exit", "brkpt"}) || (word.find('.', 2) != std::string::npos && word[0] != '.');
+  return is_any(word, {"trap", "exit", "brkpt"}) ||
+         (word.find('.', 2) != std::string::npos && word[0] != '.');
 }
 
-/// Each statement becomes a call of a function that nothing defines, so that only one that is used is an error.
+/// Each statement becomes a call of a function that nothing defines, so that only one that is used is an
+/// error.
 void replace_ptx(std::string& text, const std::string& name, std::vector<std::string>& places) {
   if (text.find("asm") == std::string::npos) return;
   Editor editor(text, true);
@@ -76,7 +80,9 @@ void replace_ptx(std::string& text, const std::string& name, std::vector<std::st
   for (std::size_t at = 0; at < editor.tokens.size(); ++at) {
     if (!is_any(editor[at], {"asm", "__asm__", "__asm"})) continue;
     const std::size_t open = at + (is_any(editor[at + 1], {"volatile", "__volatile__"}) ? 2 : 1);
-    if (editor[open] != "(" || editor[open + 1].find('"') == std::string_view::npos || !is_ptx(editor[open + 1])) continue;
+    if (editor[open] != "(" || editor[open + 1].find('"') == std::string_view::npos ||
+        !is_ptx(editor[open + 1]))
+      continue;
     const std::size_t close = editor.closing(open);
     if (close == editor.tokens.size()) break;
     const char* const here = &editor[at].front();
@@ -96,7 +102,8 @@ void move_launch_bounds(std::string& text) {
     if (editor[at] != "__launch_bounds__" || editor[at + 1] != "(") continue;
     const std::size_t close = editor.closing(at + 1);
     std::size_t body = close;
-    while (body < editor.tokens.size() && !is_any(editor[body], {"{", ";", "\n"})) body = editor[body] == "(" ? editor.closing(body) : body + 1;
+    while (body < editor.tokens.size() && !is_any(editor[body], {"{", ";", "\n"}))
+      body = editor[body] == "(" ? editor.closing(body) : body + 1;
     if (editor[body] == "{") {
       std::string arguments(&editor[at + 1].front(), &editor[close].back() + 1);
       if (arguments.find("//") == std::string::npos) {
@@ -115,7 +122,8 @@ void export_variable(Editor& editor, std::size_t first, std::size_t end) {
   bool is_device = false, is_const = false;
   for (std::size_t at = first; at < end; ++at) {
     if (is_any(editor[at], {"__align__", "alignas", "__attribute__"})) at = editor.closing(at + 1);
-    if (is_any(editor[at], {"(", "template", "extern", "typedef", "__shared__", "inline", "operator"})) return;
+    if (is_any(editor[at], {"(", "template", "extern", "typedef", "__shared__", "inline", "operator"}))
+      return;
     is_device |= is_any(editor[at], {"__device__", "__constant__", "__managed__"});
     is_const = is_any(editor[at], {"const", "constexpr"}) || (is_const && editor[at] != "*");
   }
@@ -124,7 +132,8 @@ void export_variable(Editor& editor, std::size_t first, std::size_t end) {
   for (std::size_t at = first; at < end; ++at) {
     if (editor[at] == "static") editor.replace(at, "");
     if (needs_extern && is_any(editor[at], {"const", "constexpr"}) && std::exchange(is_const, false)) {
-      const bool is_before_type = std::none_of(&editor.tokens[first], &editor.tokens[at], [](auto token) { return token == "*"; });
+      const bool is_before_type =
+          std::none_of(&editor.tokens[first], &editor.tokens[at], [](auto token) { return token == "*"; });
       if (is_before_type) editor.replace(at, "extern " + std::string(editor[at]));
     }
   }
@@ -140,7 +149,8 @@ void export_variables(std::string& text) {
     if (editor[at] == "=") {
       while (at < editor.tokens.size() && !is_any(editor[at], {";", "{"})) ++at;
     }
-    const bool opens_scope = (editor[first] == "namespace" && at > first + 1) || (editor[first] == "extern" && at == first + 2);
+    const bool opens_scope =
+        (editor[first] == "namespace" && at > first + 1) || (editor[first] == "extern" && at == first + 2);
     if (editor[at] == "{" && !opens_scope) at = editor.closing(at);
     first = at + 1;
   }

@@ -2,21 +2,21 @@
 #include <algorithm>
 
 #include "base/sha256.hpp"
+#include "compile/adapt.hpp"
 #include "compile/cache.hpp"
 #include "compile/compile.hpp"
+#include "compile/facts.hpp"
 #include "compile/fields.hpp"
 #include "compile/fragments.hpp"
 #include "compile/kernels.hpp"
 #include "compile/lexer.hpp"
 #include "compile/options.hpp"
+#include "compile/portability.hpp"
 #include "compile/redefinitions.hpp"
 #include "compile/signature.hpp"
 #include "compile/text.hpp"
 #include "orochi_py/errors.hpp"
 #include "orochi_py/version.hpp"
-#include "compile/adapt.hpp"
-#include "compile/facts.hpp"
-#include "compile/portability.hpp"
 
 namespace oro::compile {
 namespace {
@@ -29,11 +29,18 @@ bool is_self_contained(const backends::CompileRequest& request) {
 }
 
 backends::CompileRequest request_for(const Source& source, const std::string& target, bool is_for_device) {
-  backends::CompileRequest request{target, source.name, source.text, source.headers, parse_options(source, backend_of(target)), source.instantiate, {}};
+  backends::CompileRequest request{target,
+                                   source.name,
+                                   source.text,
+                                   source.headers,
+                                   parse_options(source, backend_of(target)),
+                                   source.instantiate,
+                                   {}};
   request.options.is_for_device = is_for_device;
   find_facts(request);
   request.kernels.clear();
-  for (const Source& other : source.link) request.linked.emplace_back(request_for(other, target, is_for_device)).options.is_relocatable = true;
+  for (const Source& other : source.link)
+    request.linked.emplace_back(request_for(other, target, is_for_device)).options.is_relocatable = true;
   return request;
 }
 
@@ -105,11 +112,13 @@ Binary compile(backends::CompileRequest& request, const Source& source, backends
     try {
       return compile_kernels(request, source.instantiate, compiler);
     } catch (const CompileError& error) {
-      if (const std::string message = adapter.explain(error.log, request.target); !message.empty()) fail(request, message);
+      if (const std::string message = adapter.explain(error.log, request.target); !message.empty())
+        fail(request, message);
       bool has_changed = give_way(request, error.log);
       for (backends::CompileRequest& other : request.linked) has_changed |= give_way(other, error.log);
       if (!clearest || error_count(error.log) < error_count(clearest->log)) clearest = error;
-      if (!has_changed || tries == most_tries) throw CompileError(clearest->what() + advice_on_macros(source, request.target), clearest->log);
+      if (!has_changed || tries == most_tries)
+        throw CompileError(clearest->what() + advice_on_macros(source, request.target), clearest->log);
     }
   }
 }

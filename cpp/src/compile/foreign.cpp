@@ -29,7 +29,8 @@ struct Spelled {
       } else if (pointers == 0 && depth == 0 && is_any(token, {"const", "volatile", "struct"})) {
         is_const |= token == "const";
       } else if (pointers == 0) {
-        const bool follows_word = !base.empty() && is_word_letter(token[0]) && (is_word_letter(base.back()) || base.back() == '>');
+        const bool follows_word =
+            !base.empty() && is_word_letter(token[0]) && (is_word_letter(base.back()) || base.back() == '>');
         if (follows_word && depth == 0 && !is_any(token, {"char", "short", "int", "long", "double"})) break;
         base.append(follows_word || (!base.empty() && base.back() == ',') ? " " : "").append(token);
         depth += (token == "<" ? 1 : 0) - (token == ">" ? 1 : 0);
@@ -45,15 +46,20 @@ struct Spelled {
 
 std::optional<Numbers> numbers_named(std::string name) {
   static const std::map<std::string, std::string> synonyms{
-      {"unsigned", "uint32"}, {"uint", "uint32"}, {"signed char", "int8"}, {"size_t", "uint64"}, {"ptrdiff_t", "int64"},
-      {"half", "float16"}, {"_Float16", "float16"}, {"half2", "__half2"}, {"nv_bfloat16", "bfloat16"}, {"cuFloatComplex", "float2"},
-      {"cuComplex", "float2"}, {"cuDoubleComplex", "double2"}, {"cudaTextureObject_t", "uint64"}};
+      {"unsigned", "uint32"},           {"uint", "uint32"},
+      {"signed char", "int8"},          {"size_t", "uint64"},
+      {"ptrdiff_t", "int64"},           {"half", "float16"},
+      {"_Float16", "float16"},          {"half2", "__half2"},
+      {"nv_bfloat16", "bfloat16"},      {"cuFloatComplex", "float2"},
+      {"cuComplex", "float2"},          {"cuDoubleComplex", "double2"},
+      {"cudaTextureObject_t", "uint64"}};
   if (starts_with(name, "std::") && ends_with(name, "_t")) name.erase(0, 5);
   if (ends_with(name, "long int") || ends_with(name, "short int")) name.resize(name.size() - 4);
   if (const auto found = synonyms.find(name); found != synonyms.end()) name = found->second;
   if (name.find("int") <= 1 && ends_with(name, "_t")) name.resize(name.size() - 2);
   for (const host::ElementType& type : host::element_types) {
-    if (name == type.name || name == type.scalars[0].type || name == type.scalars[1].type) return Numbers{type.dtype, 1, false};
+    if (name == type.name || name == type.scalars[0].type || name == type.scalars[1].type)
+      return Numbers{type.dtype, 1, false};
   }
   return numbers_in(name);
 }
@@ -70,7 +76,9 @@ Parameter parameter_for(const std::string& text, std::uint32_t size) {
   const std::string whole = readable_type(text);
   const auto viewed = element_of_view(Spelled(text).base);
   const Spelled type(viewed.value_or(text));
-  const auto numbers = type.pointers > 1 ? Numbers{{DType::unsigned_integer, pointer_size}, 1, false} : type.base.empty() ? std::nullopt : numbers_named(type.base);
+  const auto numbers = type.pointers > 1   ? Numbers{{DType::unsigned_integer, pointer_size}, 1, false}
+                       : type.base.empty() ? std::nullopt
+                                           : numbers_named(type.base);
   Parameter p{to_utf8(whole), Parameter::Kind::pointer, pointer_size, pointer_size};
   if (numbers) {
     p.element = numbers->element;
@@ -95,7 +103,8 @@ Parameter parameter_for(const std::string& text, std::uint32_t size) {
 }
 
 /// Nothing if the types do not have the sizes.
-std::optional<std::vector<Parameter>> parameters_for(const std::vector<std::string>& types, const std::vector<std::uint32_t>& sizes) {
+std::optional<std::vector<Parameter>> parameters_for(const std::vector<std::string>& types,
+                                                     const std::vector<std::uint32_t>& sizes) {
   if (types.size() != sizes.size()) return std::nullopt;
   std::vector<Parameter> parameters;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
@@ -118,44 +127,57 @@ KernelEntry describe(const std::string& symbol, const std::vector<std::uint32_t>
     if (!parameters) {
       std::vector<std::string> list;
       for (const std::uint32_t size : sizes) list.push_back(std::to_string(size));
-      throw std::invalid_argument(to_utf8("the signature of '" + given->first + "' does not fit the binary, whose " +
-                                          std::to_string(sizes.size()) + " parameters have these sizes: " + joined(list)));
+      throw std::invalid_argument(to_utf8("the signature of '" + given->first +
+                                          "' does not fit the binary, whose " + std::to_string(sizes.size()) +
+                                          " parameters have these sizes: " + joined(list)));
     }
   } else if (declared.parameters) {
     parameters = parameters_for(*declared.parameters, sizes);
   }
   if (parameters) kernel.parameters = std::move(*parameters);
-  for (std::size_t i = kernel.parameters.size(); i < sizes.size(); ++i) kernel.parameters.push_back(untyped(sizes[i]));
-  if (symbol.empty() || to_utf8(symbol) != symbol || !is_sound(kernel.parameters)) throw backends::Malformed{};
+  for (std::size_t i = kernel.parameters.size(); i < sizes.size(); ++i)
+    kernel.parameters.push_back(untyped(sizes[i]));
+  if (symbol.empty() || to_utf8(symbol) != symbol || !is_sound(kernel.parameters))
+    throw backends::Malformed{};
   return kernel;
 }
 
 }  // namespace
 
-Archive read_foreign(std::string_view file, const std::map<std::string, std::string>& signatures, const std::string& origin) try {
-  if (file.size() > largest_foreign) throw ProgramFileError(to_utf8(origin) + " is too large: 1 GiB is the limit");
+Archive read_foreign(std::string_view file, const std::map<std::string, std::string>& signatures,
+                     const std::string& origin) try {
+  if (file.size() > largest_foreign)
+    throw ProgramFileError(to_utf8(origin) + " is too large: 1 GiB is the limit");
   std::vector<backends::ForeignImage> images;
   for (const backends::CatalogEntry& entry : backends::catalog) {
     if (images.empty() && entry.read_images) images = entry.read_images(file);
   }
   // PTX is text, and may have been saved as any text is.
-  if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff") || starts_with(file, "\xef\xbb\xbf")) images = backends::cuda::read_images(clean_text(file, origin));
-  if (images.empty()) throw ProgramFileError(to_utf8(origin) + " is not a cubin, a fatbin, PTX or an AMD code object. For a saved program use Program.load");
+  if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff") || starts_with(file, "\xef\xbb\xbf"))
+    images = backends::cuda::read_images(clean_text(file, origin));
+  if (images.empty())
+    throw ProgramFileError(
+        to_utf8(origin) +
+        " is not a cubin, a fatbin, PTX or an AMD code object. For a saved program use Program.load");
   Archive archive;
   std::set<std::string> used;
   for (backends::ForeignImage& image : images) {
-    Binary& binary = archive.binaries.emplace_back(Binary{to_utf8(image.target), std::move(image.image), {}, {}, {}});
+    Binary& binary =
+        archive.binaries.emplace_back(Binary{to_utf8(image.target), std::move(image.image), {}, {}, {}});
     for (const auto& [symbol, sizes] : image.kernels) {
       if (!is_probe(symbol)) binary.kernels.push_back(describe(symbol, sizes, signatures, used));
     }
     add_variables(image.variables, binary);
   }
   for (const auto& signature : signatures) {
-    if (used.count(signature.first) == 0) throw std::invalid_argument(to_utf8("signatures names '" + signature.first + "', which is no kernel of " + origin));
+    if (used.count(signature.first) == 0)
+      throw std::invalid_argument(
+          to_utf8("signatures names '" + signature.first + "', which is no kernel of " + origin));
   }
   return archive;
 } catch (const backends::Malformed&) {
-  throw ProgramFileError(to_utf8(origin) + " is truncated or damaged, or of a version that this release cannot read");
+  throw ProgramFileError(to_utf8(origin) +
+                         " is truncated or damaged, or of a version that this release cannot read");
 }
 
 }  // namespace oro::compile

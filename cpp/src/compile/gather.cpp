@@ -10,13 +10,13 @@
 #include <tuple>
 #include <utility>
 
+#include "catalog.hpp"
 #include "compile/compile.hpp"
 #include "compile/fragments.hpp"
 #include "compile/lexer.hpp"
 #include "compile/options.hpp"
 #include "compile/text.hpp"
 #include "orochi_py/interrupt.hpp"
-#include "catalog.hpp"
 
 namespace oro::compile {
 namespace {
@@ -138,7 +138,9 @@ class Gatherer {
 };
 
 bool is_same(const Source& a, const Source& b) {
-  const auto parts = [](const Source& s) { return std::tie(s.text, s.headers, s.options, s.defines, s.backend_options); };
+  const auto parts = [](const Source& s) {
+    return std::tie(s.text, s.headers, s.options, s.defines, s.backend_options);
+  };
   return parts(a) == parts(b);
 }
 
@@ -147,9 +149,11 @@ void flatten_links(Source& source) {
   std::vector<Source> all;
   const auto add = [&](Source other) {
     if (other.warp_size && source.warp_size && other.warp_size != source.warp_size)
-      throw std::invalid_argument(source.name + " and " + other.name + " cannot be linked: they ask for different warp sizes");
+      throw std::invalid_argument(source.name + " and " + other.name +
+                                  " cannot be linked: they ask for different warp sizes");
     if (other.warp_size) source.warp_size = other.warp_size;
-    if (std::none_of(all.begin(), all.end(), [&](const Source& known) { return is_same(known, other); })) all.push_back(std::move(other));
+    if (std::none_of(all.begin(), all.end(), [&](const Source& known) { return is_same(known, other); }))
+      all.push_back(std::move(other));
   };
   for (Source& given : source.link) {
     Source other = gather(std::move(given));

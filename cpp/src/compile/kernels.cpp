@@ -211,14 +211,14 @@ class Builder {
 }  // namespace
 
 void add_variables(const std::vector<backends::Variable>& variables, Binary& binary) {
-    for (const backends::Variable& variable : variables) {
-      const bool is_compilers_own =
-          starts_with(variable.symbol, "_ZZ") || starts_with(variable.symbol, "_ZT") ||
-          !std::all_of(variable.symbol.begin(), variable.symbol.end(), is_word_letter);
-      if (is_compilers_own) continue;
-      binary.variables.push_back({with_vector_names(demangle(variable.symbol).value_or(variable.symbol)),
-                                  variable.symbol, variable.size});
-    }
+  for (const backends::Variable& variable : variables) {
+    const bool is_compilers_own =
+        starts_with(variable.symbol, "_ZZ") || starts_with(variable.symbol, "_ZT") ||
+        !std::all_of(variable.symbol.begin(), variable.symbol.end(), is_word_letter);
+    if (is_compilers_own) continue;
+    binary.variables.push_back({with_vector_names(demangle(variable.symbol).value_or(variable.symbol)),
+                                variable.symbol, variable.size});
+  }
 }
 
 void fail(const CompileRequest& request, const std::string& raw_log) {

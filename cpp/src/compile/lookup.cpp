@@ -181,8 +181,7 @@ const VariableEntry& find_variable(const Binary& binary, const std::string& name
 
 bool runs_on(const std::string& target, const std::string& arch) {
   for (const backends::CatalogEntry& entry : backends::catalog) {
-    if (entry.has_target(target) && entry.has_target(arch))
-      return entry.runs_on(target, arch);
+    if (entry.has_target(target) && entry.has_target(arch)) return entry.runs_on(target, arch);
   }
   return target == arch;
 }

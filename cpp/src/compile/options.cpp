@@ -7,9 +7,9 @@
 #include <set>
 #include <stdexcept>
 
+#include "catalog.hpp"
 #include "compile/fragments.hpp"
 #include "compile/text.hpp"
-#include "catalog.hpp"
 
 namespace oro::compile {
 namespace {
@@ -60,7 +60,8 @@ int number_of_gpu(const std::string& written_for) {
   const std::string digits = starts_with(written_for, "sm_") ? written_for.substr(3, end - 3) : "";
   const std::string suffix = end == std::string::npos ? "" : written_for.substr(end);
   if (digits.size() < 2 || digits.size() > 3 || digits[0] == '0' || !is_any(suffix, {"", "a", "f"}))
-    throw std::invalid_argument("written_for names an NVIDIA GPU, as in 'sm_80', not '" + to_utf8(written_for) + "'");
+    throw std::invalid_argument("written_for names an NVIDIA GPU, as in 'sm_80', not '" +
+                                to_utf8(written_for) + "'");
   return std::stoi(digits);
 }
 
@@ -91,7 +92,8 @@ backends::CompileOptions parse_options(const Source& source, std::string_view ba
   for (const auto& [name, own] : source.backend_options) {
     const auto has_name = [&key = name](const backends::CatalogEntry& entry) { return entry.name == key; };
     if (std::none_of(backends::catalog.begin(), backends::catalog.end(), has_name))
-      throw std::invalid_argument("backend_options has the key '" + to_utf8(name) + "', and takes only cuda, hip and cpu");
+      throw std::invalid_argument("backend_options has the key '" + to_utf8(name) +
+                                  "', and takes only cuda, hip and cpu");
     if (name == backend) options.insert(options.end(), own.begin(), own.end());
   }
   backends::CompileOptions parsed;

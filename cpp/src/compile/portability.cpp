@@ -15,7 +15,8 @@ namespace oro::compile {
 namespace {
 
 bool is_warp_operation(std::string_view word) {
-  constexpr std::array of_headers{"WarpReduce", "WarpScan", "WarpLoad", "WarpStore", "WarpExchange", "mma_sync"};
+  constexpr std::array of_headers{"WarpReduce", "WarpScan",     "WarpLoad",
+                                  "WarpStore",  "WarpExchange", "mma_sync"};
   if (std::find(of_headers.begin(), of_headers.end(), word) != of_headers.end()) return true;
   if (!starts_with(word, "__")) return false;
   word.remove_prefix(2);
@@ -91,14 +92,17 @@ std::string advice_on_macros(const Source& source, const std::string& target) {
   const auto look_in = [&](std::string_view text) {
     Lexer lexer(text);
     for (std::string_view token; found.empty() && !(token = lexer.next()).empty();) {
-      if (starts_with(token, "__CUDA_ARCH") || starts_with(token, "__CUDACC") || token == "CUDA_VERSION" || token == "CUDART_VERSION") found = token;
+      if (starts_with(token, "__CUDA_ARCH") || starts_with(token, "__CUDACC") || token == "CUDA_VERSION" ||
+          token == "CUDART_VERSION")
+        found = token;
     }
   };
   look_in(source.text);
   for (const auto& header : source.headers) look_in(header.second);
   if (found.empty()) return "";
   return "\nThe source tests " + std::string(found) + ", which is not defined for " + target +
-         ". If it was written for NVIDIA, pass written_for=\"sm_80\" or the like (--written-for to `orochi-py build`).";
+         ". If it was written for NVIDIA, pass written_for=\"sm_80\" or the like (--written-for to "
+         "`orochi-py build`).";
 }
 
 }  // namespace oro::compile

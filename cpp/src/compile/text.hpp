@@ -1,10 +1,10 @@
 // Text as people save it, made into what compilers take; and the classes of its letters.
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <algorithm>
 #include <initializer_list>
+#include <string>
+#include <string_view>
 
 #include "base/strings.hpp"
 

@@ -137,14 +137,17 @@ void write_vector(const Step& step, const Argument& argument, ContextImpl& conte
 /// The argument's own kind decides, since only the size is known.
 void write_untyped(const Step& step, const Argument& argument, ContextImpl& context, char* out) {
   const std::uint32_t size = step.parameter->size;
-  const bool is_address = argument.kind == Kind::array || argument.kind == Kind::null || argument.kind == Kind::texture;
+  const bool is_address =
+      argument.kind == Kind::array || argument.kind == Kind::null || argument.kind == Kind::texture;
   if (argument.kind == Kind::bytes) return write_bytes(step, argument, context, out);
   if (const std::uint32_t own = is_address ? sizeof(Address) : argument.width; own != 0 && own != size)
     refuse_kind(step, argument, ", which has ", own, " bytes");
-  if (is_address) return (argument.kind == Kind::texture ? write_handle : write_pointer)(step, argument, context, out);
+  if (is_address)
+    return (argument.kind == Kind::texture ? write_handle : write_pointer)(step, argument, context, out);
   const bool is_whole = argument.kind == Kind::integer || argument.kind == Kind::boolean;
   const DType::Kind kind = !is_whole ? (argument.kind == Kind::complex ? DType::complex : DType::real)
-                           : argument.integer.negative ? DType::integer : DType::unsigned_integer;
+                           : argument.integer.negative ? DType::integer
+                                                       : DType::unsigned_integer;
   write_as(step, argument, {kind, size}, out);
 }
 

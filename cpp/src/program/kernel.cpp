@@ -25,11 +25,12 @@ BoundFunction KernelImpl::find_or_bind(ContextImpl& context) {
   const Blocking blocking;
   const Scope scope(context);
   const BinaryPtr own = program->binary(context.device);
-  const bool has_suffix = described_for.size() == own->target.size() + 1 && compile::runs_on(described_for, own->target);
-  const Ref<ProgramImpl> holder = program->defining(name, *(has_suffix && program->source ? program->binary(described_for) : own), has_suffix);
+  const bool has_suffix =
+      described_for.size() == own->target.size() + 1 && compile::runs_on(described_for, own->target);
+  const Ref<ProgramImpl> holder = program->defining(
+      name, *(has_suffix && program->source ? program->binary(described_for) : own), has_suffix);
   const Ref<Module> module = holder->module(context);
-  if (holder != program && !own->variables.empty())
-    module->mirror(context, program->module(context));
+  if (holder != program && !own->variables.empty()) module->mirror(context, program->module(context));
   BoundFunction made{&module->function(context, name), module};
   drop_those_of_lost_contexts(functions_, mutex_, [](const BoundFunction& bound) { return &*bound.keep; });
   const std::lock_guard lock(mutex_);

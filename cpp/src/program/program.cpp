@@ -6,9 +6,9 @@
 #include "base/files.hpp"
 #include "base/strings.hpp"
 #include "base/undo.hpp"
+#include "compile/foreign.hpp"
 #include "compile/portability.hpp"
 #include "memory/allocation.hpp"
-#include "compile/foreign.hpp"
 
 namespace oro {
 namespace {

@@ -1,5 +1,5 @@
-// The vectors of four 64-bit numbers. hiprtc aligns its own to 32 bytes, and CUDA to 16, so its own are hidden.
-// These have the same constructors and operators.
+// The vectors of four 64-bit numbers. hiprtc aligns its own to 32 bytes, and CUDA to 16, so its own are
+// hidden. These have the same constructors and operators.
 #pragma once
 
 #include <orochi/basics.h>
@@ -40,4 +40,4 @@ OROCHI_INTEGERS(longlong4, long long) OROCHI_INTEGERS(ulonglong4, unsigned long 
 #undef OROCHI_INTEGERS
 #undef OROCHI_VECTOR
 #undef OROCHI_OPERATOR
-// clang-format on
+    // clang-format on

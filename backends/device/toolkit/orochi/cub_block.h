@@ -1,4 +1,5 @@
-// CUB's reductions and scans within a block: each warp's by shuffles, then one barrier. Every algorithm is this one.
+// CUB's reductions and scans within a block: each warp's by shuffles, then one barrier. Every algorithm is
+// this one.
 #pragma once
 
 #include <orochi/cub_warp.h>

@@ -1,4 +1,5 @@
-// CUB's loads, stores and exchanges. A load or a store goes straight to each item's place, whatever its algorithm.
+// CUB's loads, stores and exchanges. A load or a store goes straight to each item's place, whatever its
+// algorithm.
 #pragma once
 
 #include <orochi/cub_warp.h>

@@ -13,7 +13,9 @@
 namespace orochi {
 namespace detail {
 
-OROCHI_INLINE unsigned rank_in_block() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+OROCHI_INLINE unsigned rank_in_block() {
+  return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
 OROCHI_INLINE unsigned own_lane() { return rank_in_block() % OROCHI_WARP_SIZE; }
 
 /// `count` lanes, from `first` on.
@@ -40,12 +42,15 @@ struct Slots {
 };
 
 /// The threads of a group copy at once. Nothing is asynchronous off NVIDIA.
-OROCHI_INLINE void copy_together(unsigned long long rank, unsigned long long threads, void* to, const void* from, size_t size) {
+OROCHI_INLINE void copy_together(unsigned long long rank, unsigned long long threads, void* to,
+                                 const void* from, size_t size) {
   if ((reinterpret_cast<size_t>(to) | reinterpret_cast<size_t>(from) | size) % 4 == 0) {
     typedef unsigned __attribute__((may_alias)) Four;
-    for (size_t i = rank; i < size / 4; i += threads) static_cast<Four*>(to)[i] = static_cast<const Four*>(from)[i];
+    for (size_t i = rank; i < size / 4; i += threads)
+      static_cast<Four*>(to)[i] = static_cast<const Four*>(from)[i];
   } else {
-    for (size_t i = rank; i < size; i += threads) static_cast<char*>(to)[i] = static_cast<const char*>(from)[i];
+    for (size_t i = rank; i < size; i += threads)
+      static_cast<char*>(to)[i] = static_cast<const char*>(from)[i];
   }
 }
 

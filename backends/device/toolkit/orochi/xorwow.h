@@ -1,6 +1,7 @@
 // Marsaglia's xorshift generator of 160 bits, and its jumps.
 //
-// A step is linear over GF(2), so n steps are the polynomial x^n, modulo the characteristic one, in that step.
+// A step is linear over GF(2), so n steps are the polynomial x^n, modulo the characteristic one, in that
+// step.
 #pragma once
 
 // clang-format off

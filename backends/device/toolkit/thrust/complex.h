@@ -24,4 +24,4 @@ OROCHI_EACH(+) OROCHI_EACH(-) OROCHI_EACH(*) OROCHI_EACH(/)
 #undef OROCHI_EACH
 #undef OROCHI_OTHER
 #endif
-// clang-format on
+    // clang-format on

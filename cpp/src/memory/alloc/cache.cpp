@@ -264,7 +264,8 @@ void Cache::evict(Idle idle) noexcept {
   ledger::remove(*idle.block);
   add_reserved(-static_cast<std::int64_t>(block.size()));
   release_in(context_, "cached memory", [&] {
-    const Ref<Evicted> evicted = new Evicted;  // NOLINT(bugprone-unhandled-exception-at-new): release_in catches
+    const Ref<Evicted> evicted =
+        new Evicted;  // NOLINT(bugprone-unhandled-exception-at-new): release_in catches
     evicted->fences = std::move(idle.fences);
     evicted->memory = upstream_->own(Lease::try_take(&context_), block, std::move(idle.timeline));
   });
