@@ -19,7 +19,7 @@ inline std::string_view slice(std::string_view bytes, std::uint64_t offset, std:
 template <class T>
 T value_at(std::string_view bytes, std::uint64_t offset) {
   T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof(T)).data(), sizeof(T));
+  slice(bytes, offset, sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 

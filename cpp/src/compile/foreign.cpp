@@ -76,9 +76,12 @@ Parameter parameter_for(const std::string& text, std::uint32_t size) {
   const std::string whole = readable_type(text);
   const auto viewed = element_of_view(Spelled(text).base);
   const Spelled type(viewed.value_or(text));
-  const auto numbers = type.pointers > 1   ? Numbers{{DType::unsigned_integer, pointer_size}, 1, false}
-                       : type.base.empty() ? std::nullopt
-                                           : numbers_named(type.base);
+  std::optional<Numbers> numbers;
+  if (type.pointers > 1) {
+    numbers = Numbers{{DType::unsigned_integer, pointer_size}, 1, false};
+  } else if (!type.base.empty()) {
+    numbers = numbers_named(type.base);
+  }
   Parameter p{to_utf8(whole), Parameter::Kind::pointer, pointer_size, pointer_size};
   if (numbers) {
     p.element = numbers->element;
@@ -87,7 +90,7 @@ Parameter parameter_for(const std::string& text, std::uint32_t size) {
   const std::uint32_t bytes = p.element.size * p.lanes;
   if (type.pointers == 0 && !numbers) return untyped(size, whole);
   if (type.pointers == 0 && !viewed) {
-    p.kind = numbers->is_vector ? Parameter::Kind::vector : Parameter::Kind::scalar;
+    p.kind = numbers && numbers->is_vector ? Parameter::Kind::vector : Parameter::Kind::scalar;
     p.size = bytes;
     p.alignment = alignment_for(bytes);
     return p;
@@ -126,6 +129,7 @@ KernelEntry describe(const std::string& symbol, const std::vector<std::uint32_t>
     if (types) parameters = parameters_for(*types, sizes);
     if (!parameters) {
       std::vector<std::string> list;
+      list.reserve(sizes.size());
       for (const std::uint32_t size : sizes) list.push_back(std::to_string(size));
       throw std::invalid_argument(to_utf8("the signature of '" + given->first +
                                           "' does not fit the binary, whose " + std::to_string(sizes.size()) +

@@ -14,7 +14,9 @@ std::size_t Attachments::next_slot() noexcept {
 
 Attachment& Attachments::insert(std::size_t slot, std::unique_ptr<Attachment> made) {
   Attachment* winner = nullptr;
-  return slots_[slot].compare_exchange_strong(winner, made.get()) ? *made.release() : *winner;
+  if (slots_[slot].compare_exchange_strong(winner, made.get())) return *made.release();
+  made->discard();
+  return *winner;
 }
 
 bool Attachments::is_empty() const {

@@ -26,6 +26,8 @@ class Attachment {
   virtual void release(ContextImpl& /*context*/) {}
   /// Follows `release`, and is called for a lost context too.
   virtual void forget(ContextImpl& /*context*/) noexcept {}
+  /// Another thread's was attached first, so this one is about to be deleted unused.
+  virtual void discard() noexcept {}
 };
 
 /// At most one of each type. Finding one takes two loads and no lock.

@@ -98,6 +98,10 @@ LaunchShape Kernel::suggest_block(std::size_t shared_bytes, Context* context) {
   with_function(*this, context, [&](ContextImpl& in, Function& function) {
     function.module->allow_shared(in, function, shared_bytes);
     in.check(in.driver.suggest_block(function.handle, shared_bytes, shape.grid, shape.block));
+    // HIP's own figure counts another unit on gfx11 than its occupancy does.
+    int resident = 0;
+    in.check(in.driver.occupancy(function.handle, shape.block, shared_bytes, resident));
+    shape.grid = resident * static_cast<int>(in.device.attribute(DeviceAttribute::multiprocessor_count));
   });
   return shape;
 }

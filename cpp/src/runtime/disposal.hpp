@@ -12,6 +12,8 @@ namespace oro {
 struct ObjectAccess {
   /// Only before another thread can see the object.
   static void make_immortal(Object& object) { object.immortal_ = true; }
+  /// Only if it has the references now that it had then.
+  static void make_mortal(Object& object) { object.immortal_ = false; }
   static std::uint32_t references(const Object& object) { return object.references_; }
   static bool is_shared(const Object& object) { return references(object) > 1; }
 

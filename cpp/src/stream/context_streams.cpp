@@ -1,5 +1,6 @@
 // The streams of one context, as a drain needs them.
 #include "context/wait.hpp"
+#include "runtime/disposal.hpp"
 #include "stream/timeline.hpp"
 
 namespace oro {
@@ -8,6 +9,8 @@ ContextStreams::ContextStreams(ContextImpl& context)
     : default_timeline(Timeline::for_default_stream(context)) {}
 
 ContextStreams::~ContextStreams() = default;
+
+void ContextStreams::discard() noexcept { ObjectAccess::make_mortal(*default_timeline); }
 
 void ContextStreams::follow_to_its_end(ContextImpl& entered, Handle stream) {
   destroy_passed_events(entered);

@@ -49,7 +49,8 @@ Timeline::Timeline(WeakContext context, Handle stream, bool is_ours)
 Timeline::~Timeline() = default;
 
 Ref<Timeline> Timeline::for_default_stream(ContextImpl& context) {
-  auto* timeline = new Timeline(WeakContext(context, WeakContext::by_the_context_itself), nullptr, false);
+  Ref<Timeline> timeline =
+      new Timeline(WeakContext(context, WeakContext::by_the_context_itself), nullptr, false);
   if (context.ownership == Ownership::primary) ObjectAccess::make_immortal(*timeline);
   return timeline;
 }

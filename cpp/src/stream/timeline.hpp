@@ -30,6 +30,7 @@ class ContextStreams final : public Attachment {
   void drain(ContextImpl& entered) override;
   void synchronized(ContextImpl& entered) override;
   void release(ContextImpl& entered) override;
+  void discard() noexcept override;
   void destroy_passed_events(ContextImpl& entered);
 
   base::Mutex<base::Rank::context_streams> mutex_;
