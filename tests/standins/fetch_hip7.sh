@@ -7,7 +7,8 @@
 # Those libraries need a newer C library than a stable system has. So FOLDER/bin/python is PYTHON's shared
 # library behind a program that is linked against the one in FOLDER; other programs keep the system's.
 set -euo pipefail
-prefix=$(realpath -m "${1:?name a folder}") python=${2:-python3}
+prefix=$(realpath -m "${1:?name a folder}")
+python=$(realpath --no-symlinks "$(command -v "${2:-python3}")")
 scratch=$(mktemp -d) && trap 'rm -rf "$scratch"' EXIT
 mkdir -p "$prefix/bin" "$scratch"/{lists/partial,cache,parts} && cd "$scratch"
 
