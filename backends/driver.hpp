@@ -70,6 +70,8 @@ struct Traits {
   bool peers_cannot_copy_virtual_memory = false;
   /// Asking about an event breaks a capture that has since begun on the stream which recorded it.
   bool events_follow_their_stream = false;
+  /// While a thread waits for a stream or its context, other threads' calls on that stream block.
+  bool waits_lock_streams = false;
 };
 
 /// A failure of earlier work. After one a GPU's driver fails every call in the context with the same code.

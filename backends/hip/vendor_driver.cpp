@@ -30,7 +30,7 @@ Traits HipDriver::traits() const {
   Traits traits;
   traits.max_threads_per_dimension = UINT32_MAX;  // A dispatch counts threads, not blocks, in 32 bits.
   traits.pool_reuses_early = true;
-  traits.pool_is_unsound = encoded_version() >= 70000000;
+  traits.pool_is_unsound = traits.waits_lock_streams = encoded_version() >= 70000000;
   traits.peers_cannot_copy_virtual_memory = true;
   traits.events_follow_their_stream = true;
   return traits;

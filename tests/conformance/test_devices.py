@@ -8,6 +8,7 @@ import pytest
 import orochi_py as oro
 from support.isolation import in_own_process, on_new_thread
 from support.other_library import with_two_devices
+from support.vendor import caches_plain_allocations
 
 A = oro.DeviceAttribute
 
@@ -109,11 +110,12 @@ def test_peer_access_makes_memory_reachable_and_may_be_repeated():
     first, second = (device.primary_context for device in oro.backend().devices)
     buffers = [oro.empty(8, "u1", context=second, pooled=pooled) for pooled in (True, False)]
     assert first.device.can_access_peer(second.device)
+    stays_open = oro.backend().name == "hip" and not caches_plain_allocations()  # As HIP's pools do.
     first.make_current()
     for change, reached in (
         (first.disable_peer_access, [False, False]),
         (first.enable_peer_access, [True, True]),
-        (first.disable_peer_access, [oro.backend().name == "hip", False]),  # HIP's pools stay open.
+        (first.disable_peer_access, [stays_open, False]),
     ):
         change(second)
         change(second)

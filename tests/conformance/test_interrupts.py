@@ -7,13 +7,14 @@ import contextlib
 import os
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
 
 import orochi_py as oro
 from support.launches import PROGRAM
-from support.layers import ASYNCHRONOUS
+from support.layers import ASYNCHRONOUS, STANDINS
 from support.other_library import RawCuda
 from support.stalls import held
 
@@ -67,6 +68,22 @@ def test_ctrl_c_ends_a_wait(name, no_leak):
         interrupt(lambda: WAITS[name](stream, buffer))
         assert not stream.done
     WAITS[name](stream, buffer)
+    assert list(buffer.numpy()) == [7] * 4
+
+
+@pytest.mark.layers(*STANDINS)
+@pytest.mark.parametrize("name", [name for name in WAITS if name != "set_limit"])
+def test_ctrl_c_ends_a_wait_beside_another_threads(name, no_leak):
+    stream, buffer = oro.Stream(), oro.zeros(4, np.int32)
+    buffer.synchronize()
+    with ThreadPoolExecutor(1) as other:
+        with held(stream):
+            buffer.fill(7, stream=stream)
+            waiting = other.submit(WAITS[name], stream, buffer)
+            assert not wait([waiting], 0.05).done
+            interrupt(stream.synchronize)
+            assert not stream.done
+        waiting.result()
     assert list(buffer.numpy()) == [7] * 4
 
 

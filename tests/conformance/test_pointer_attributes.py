@@ -5,6 +5,7 @@ import pytest
 import orochi_py as oro
 from support.isolation import on_own_thread
 from support.other_library import with_two_devices
+from support.vendor import caches_plain_allocations
 
 P, R, Kind = oro.PointerAttribute, oro.RangeAttribute, oro.MemoryKind
 SIZE = 1 << 16
@@ -39,6 +40,7 @@ def test_every_attribute_is_typed_or_does_not_apply(buffer):
 def test_attributes_agree_with_pointer_info_even_on_a_thread_with_no_context(buffer):
     inside, before = buffer.ptr + 64, oro.current_context()
     info = oro.pointer_info(inside)
+    is_from_a_pool = info.is_stream_ordered and not caches_plain_allocations()
     expected = {
         P.CONTEXT: info.context,
         P.MEMORY_TYPE: buffer.kind,
@@ -49,7 +51,7 @@ def test_attributes_agree_with_pointer_info_even_on_a_thread_with_no_context(buf
         P.RANGE_START_ADDR: buffer.ptr,
         P.RANGE_SIZE: SIZE,
         P.ACCESS_FLAGS: oro.Access.READ_WRITE,
-        P.MEMPOOL_HANDLE: buffer.context.memory_pool.handle if info.is_stream_ordered else None,
+        P.MEMPOOL_HANDLE: buffer.context.memory_pool.handle if is_from_a_pool else None,
     }
     assert dict(zip(expected, oro.pointer_attributes(inside, expected), strict=True)) == expected
     assert {each: oro.pointer_attribute(inside, each.name) for each in expected} == expected

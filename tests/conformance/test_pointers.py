@@ -9,6 +9,7 @@ import orochi_py as oro
 from support.isolation import in_own_process, on_own_thread
 from support.objects import make_virtual_memory
 from support.other_library import RawCuda, RawHip, on_cuda, on_hip, with_two_devices
+from support.vendor import caches_plain_allocations
 
 Kind = oro.MemoryKind
 SIZE = 1 << 16
@@ -29,7 +30,7 @@ def test_each_kind_of_memory_is_described_from_an_address_inside_it(options, kin
         inside = buffer.ptr + 100
         info = oro.pointer_info(inside)
         assert (info.kind, info.device, info.base, info.size) == (kind, context.device, buffer.ptr, SIZE)
-        assert info.context is (context if options else None)
+        assert info.context is (context if options or caches_plain_allocations() else None)
         assert info.device_address == buffer.device_ptr + 100
         assert info.host_address == (None if kind is Kind.DEVICE else inside)
         assert info.is_managed is (kind is Kind.MANAGED)

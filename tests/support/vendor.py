@@ -1,4 +1,4 @@
-"""What DLPack calls this layer's devices and streams, and streams that another library owns."""
+"""What DLPack calls this layer's devices and streams, streams that another library owns, and HIP 7."""
 
 import numpy as np
 
@@ -9,6 +9,11 @@ from support.other_library import RawCuda, RawHip
 
 IS_HIP = LAYER == "hip-standin"
 DEVICE_TYPE, DEFAULT_STREAM = (producers.ROCM, 0) if IS_HIP else (producers.CUDA, 1)
+
+
+def caches_plain_allocations():
+    """On HIP 7, where the cache does not take its blocks from the context's pool."""
+    return oro.backend().name == "hip" and int(oro.backend().driver_version.split(".")[0]) >= 7
 
 
 class TheirStream:

@@ -1,5 +1,6 @@
 // A driver's wait cannot be interrupted. So a thread that the host may interrupt polls until the wait would
-// return at once, and only then makes it: that is what flushes printf and lets pools shrink.
+// return at once, and only then makes it: that is what flushes printf and lets pools shrink. Where a wait
+// would shut other threads out of the stream, every thread polls.
 #include "context/wait.hpp"
 
 #include "base/undo.hpp"
@@ -11,8 +12,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool must_poll(const ContextImpl& context) {
+bool may_be_interrupted(const ContextImpl& context) {
   return !context.backend.traits.streams_are_synchronous && base::is_interruptible();
+}
+
+bool must_poll(const ContextImpl& context) {
+  return may_be_interrupted(context) || context.backend.traits.waits_lock_streams;
 }
 
 /// A back end that reports a fault once keeps it for a wait that has a caller, so no other proves anything.
@@ -63,11 +68,15 @@ bool poll_until_idle_or_past_now(ContextImpl& entered, Handle stream) {
 
 /// No driver can be asked whether a whole context is idle, so another thread makes the call.
 void wait_in(ContextImpl& entered, Waiter::Call call) {
-  if (!must_poll(entered)) return entered.check((entered.driver.*call)());
+  if (!may_be_interrupted(entered)) return entered.check((entered.driver.*call)());
   Waiter waiter(entered, call);
   base::Poller poller;
   poll(entered, poller, [&] { return waiter.is_done(); });
   entered.check(waiter.result());
+}
+
+void wait_for_known_streams(ContextImpl& entered) {
+  entered.attachments.for_each([&](Attachment& attachment) { attachment.drain(entered); });
 }
 
 }  // namespace
@@ -92,6 +101,7 @@ void wait_for_event(ContextImpl& entered, Handle event, LaunchLog::Point recorde
 
 void wait_for_context(ContextImpl& entered) {
   const auto start = LaunchLog::now(entered);
+  if (entered.backend.traits.waits_lock_streams) wait_for_known_streams(entered);
   wait_in(entered, &Driver::synchronize_context);
   if (shows_success(entered)) LaunchLog::forget(entered, start);
 }
@@ -99,7 +109,7 @@ void wait_for_context(ContextImpl& entered) {
 void drain_context(ContextImpl& entered) {
   if (entered.backend.traits.streams_are_synchronous) return;
   const auto start = LaunchLog::now(entered);
-  entered.attachments.for_each([&](Attachment& attachment) { attachment.drain(entered); });
+  wait_for_known_streams(entered);
   wait_in(entered, &Driver::drain_context);
   LaunchLog::forget(entered, start);
 }

@@ -19,7 +19,7 @@ void wait_for_context(ContextImpl& entered);
 void drain_context(ContextImpl& entered);
 
 /// Call it before a driver call that waits for the stream and cannot be interrupted, such as a plain copy. It
-/// does nothing on a thread that is never interrupted.
+/// does nothing on a thread that need not poll.
 void poll_stream(ContextImpl& entered, Handle stream);
 
 /// Until no interrupted wait has a thread in the driver, which must not be destroyed under it.

@@ -184,11 +184,13 @@ OROCHI_EACH(__shfl_up, __shfl_up_sync, unsigned) OROCHI_EACH(__shfl_down, __shfl
 #undef OROCHI_EACH
 #endif
 
-#if OROCHI_WARP_SIZE != OROCHI_NATIVE_WARP_SIZE
+#if OROCHI_WARP_SIZE != OROCHI_NATIVE_WARP_SIZE || HIP_VERSION_MAJOR >= 7  // Whose own is no int, but a struct.
 // Another name and not a number, so that a source may still declare a warpSize of its own.
 #define warpSize orochi_warpSize
 static constexpr int warpSize = OROCHI_WARP_SIZE;
+#endif
 
+#if OROCHI_WARP_SIZE != OROCHI_NATIVE_WARP_SIZE
 OROCHI_PREFERRED unsigned __lane_id() { return orochi::detail::lane(); }
 OROCHI_PREFERRED unsigned long long __ballot(int vote) { return orochi::detail::ballot(vote); }
 OROCHI_PREFERRED unsigned long long __ballot64(int vote) { return orochi::detail::ballot(vote); }

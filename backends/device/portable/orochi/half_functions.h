@@ -78,8 +78,8 @@ OROCHI_MENDED OROCHI_TWO __hisnan2(OROCHI_TWO a) { return __hneu2(a, a); }
 OROCHI_MENDED int __hisinf(OROCHI_ONE a) { return (OROCHI_BITS(a) & 0x7fff) != OROCHI_FORMAT::infinity ? 0 : OROCHI_BITS(a) >> 15 ? -1 : 1; }
 
 #define OROCHI_EACH(name)                                                                                     \
-  OROCHI_FALLBACK OROCHI_ONE __h##name(OROCHI_ONE a, OROCHI_ONE b) { return OROCHI_NARROW(f##name##f(OROCHI_WIDE(a), OROCHI_WIDE(b))); } \
-  OROCHI_FALLBACK OROCHI_ONE __h##name##_nan(OROCHI_ONE a, OROCHI_ONE b) {                                    \
+  OROCHI_MENDED OROCHI_ONE __h##name(OROCHI_ONE a, OROCHI_ONE b) { return OROCHI_NARROW(f##name##f(OROCHI_WIDE(a), OROCHI_WIDE(b))); } \
+  OROCHI_MENDED OROCHI_ONE __h##name##_nan(OROCHI_ONE a, OROCHI_ONE b) {                                      \
     return __hisnan(a) || __hisnan(b) ? OROCHI_CAST(OROCHI_ONE, short(0x7fff)) : __h##name(a, b);             \
   }                                                                                                           \
   OROCHI_FALLBACK OROCHI_TWO __h##name##2(OROCHI_TWO a, OROCHI_TWO b) { return {__h##name(a.x, b.x), __h##name(a.y, b.y)}; } \
