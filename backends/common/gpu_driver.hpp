@@ -46,8 +46,8 @@ class CommonDriver : public MemoryCalls {
   Status stream_priority(Handle stream, int& out) final { return api().stream_priority(stream, &out); }
   Status query_stream(Handle stream) final { return api().query_stream(stream); }
   Status synchronize_stream(Handle stream) final { return api().synchronize_stream(stream); }
-  Status wait_event(Handle stream, Handle event) final { return api().wait_event(stream, event, 0); }
-  Status queue_callback(Handle stream, void (*callback)(void*), void* data) final {
+  Status wait_event(Handle stream, Handle event) override { return api().wait_event(stream, event, 0); }
+  Status queue_callback(Handle stream, void (*callback)(void*), void* data) override {
     return api().queue_callback(stream, callback, data);
   }
 
@@ -56,18 +56,18 @@ class CommonDriver : public MemoryCalls {
         &out, (flags.timing ? 0 : event_disable_timing) | (flags.interprocess ? event_interprocess : 0));
   }
   Status destroy_event(Handle event) final { return api().destroy_event(event); }
-  Status record_event(Handle event, Handle stream) final { return api().record_event(event, stream); }
+  Status record_event(Handle event, Handle stream) override { return api().record_event(event, stream); }
   Status query_event(Handle event) final { return api().query_event(event); }
   Status synchronize_event(Handle event) final { return api().synchronize_event(event); }
   Status elapsed_ms(Handle start, Handle end, float& out) final { return api().elapsed_ms(&out, start, end); }
   Status export_event(Handle event, IpcHandle& out) final { return api().export_event(&out, event); }
   Status import_event(const IpcHandle& handle, Handle& out) final { return api().import_event(&out, handle); }
 
-  Status begin_capture(Handle stream) final { return api().begin_capture(stream, relaxed_capture_mode); }
+  Status begin_capture(Handle stream) override { return api().begin_capture(stream, relaxed_capture_mode); }
   Status end_capture(Handle stream, Handle& out) override;
   Status is_capturing(Handle stream, bool& out) final;
   Status exchange_capture_mode(int& mode) final { return api().exchange_capture_mode(&mode); }
-  Status launch_graph(Handle graph, Handle stream) final { return api().launch_graph(graph, stream); }
+  Status launch_graph(Handle graph, Handle stream) override { return api().launch_graph(graph, stream); }
   Status destroy_graph(Handle graph) final { return api().destroy_graph(graph); }
 
   Status load_module(std::string_view image, Handle& out) final {

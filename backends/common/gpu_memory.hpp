@@ -72,7 +72,7 @@ class MemoryCalls : public Driver {
 
   Status copy_box(const BoxCopy& box, Handle stream) final;
   Status fill(Address address, std::uint32_t value, unsigned element_size, std::size_t count,
-              Handle stream) final;
+              Handle stream) override;
 
   Status create_array(const ArrayDescription& description, Handle& out) final;
   Status destroy_array(Handle array) final { return api_.destroy_array(array); }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <new>
 
+#include "base/undo.hpp"
 #include "hip/vendor_driver.hpp"
 
 namespace oro::backends::hip {
@@ -36,7 +37,14 @@ bool HipDriver::join_branches(Handle stream) try {
   return false;
 }
 
+Status HipDriver::begin_capture(Handle stream) {
+  const Status status = CommonDriver::begin_capture(stream);
+  if (status.ok()) ++open_captures_;
+  return status;
+}
+
 Status HipDriver::end_capture(Handle stream, Handle& out) {
+  const Undo ended([&] { --open_captures_; });
   // HIP refuses a capture with a loose branch and leaves its streams capturing for good. So we tie the
   // branch in, end the capture, and refuse it ourselves.
   const bool had_loose_branch = join_branches(stream);
@@ -49,7 +57,7 @@ Status HipDriver::end_capture(Handle stream, Handle& out) {
   bool still_marked = false;
   if (status.code == code::capture_invalidated && is_capturing(stream, still_marked).ok() && still_marked) {
     Handle empty = nullptr;
-    if (begin_capture(stream).ok() && api().end_capture(stream, &empty).ok()) {
+    if (CommonDriver::begin_capture(stream).ok() && api().end_capture(stream, &empty).ok()) {
       (void)api().destroy_graph_template(empty);
     }
   }
@@ -72,6 +80,7 @@ Status HipDriver::submit_box(const BoxCopy& box, Handle stream) {
     return own_.copy_3d(&copy, stream);
   }
   if (box.dst.array || box.src.array) return {code::not_supported, own_.copy_3d.name};
+  const Turn turn(recording_);
   for (std::size_t slice = 0; slice < box.depth && status.ok(); ++slice) {
     status = own_.copy_2d(box.dst.row_address(slice, 0), box.dst.pitch, box.src.row_address(slice, 0),
                           box.src.pitch, box.width, box.height, infer_direction, stream);

@@ -53,8 +53,10 @@ Status HipDriver::allocate_pitched(std::size_t width, std::size_t rows, Address&
 }
 
 Status HipDriver::allocate_from_pool(Handle pool, std::size_t size, Handle stream, Address& out) {
-  const Status status =
-      gate_.allocate([&] { return CommonDriver::allocate_from_pool(pool, size, stream, out); });
+  const Status status = gate_.allocate([&] {
+    const Turn turn = turn_to_record(stream);
+    return CommonDriver::allocate_from_pool(pool, size, stream, out);
+  });
   return enter(status, out, {Origin::pool, 0, pool});
 }
 
@@ -75,8 +77,10 @@ Status HipDriver::free_pinned(Address address) {
 
 Status HipDriver::free_to_pool(Address address, Handle stream) {
   const std::uint32_t id = block_id(address);
-  return give_up(address, {id != 0 ? Origin::idle_in_pool : Origin::foreign, id},
-                 [&] { return CommonDriver::free_to_pool(address, stream); });
+  return give_up(address, {id != 0 ? Origin::idle_in_pool : Origin::foreign, id}, [&] {
+    const Turn turn = turn_to_record(stream);
+    return CommonDriver::free_to_pool(address, stream);
+  });
 }
 
 Status HipDriver::unmap(Address address, std::size_t size) {

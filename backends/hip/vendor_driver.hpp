@@ -7,6 +7,7 @@
 #include <atomic>
 #include <vector>
 
+#include "base/mutex.hpp"
 #include "common/gpu_driver.hpp"
 #include "hip/free_gate.hpp"
 #include "hip/ledger.hpp"
@@ -52,13 +53,18 @@ class HipDriver final : public gpu::CommonDriver {
   Status map_new_memory(Address address, std::size_t size, int ordinal) override;
   Status unmap(Address address, std::size_t size) override;
 
-  Status copy(Address dst, Address src, std::size_t size, Handle stream) override {
-    return own_.copy(dst, src, size, infer_direction, stream);
-  }
+  // These take turns in a capture.
+  Status copy(Address dst, Address src, std::size_t size, Handle stream) override;
   Status copy_peer(Address dst, Handle, int dst_ordinal, Address src, Handle, int src_ordinal,
-                   std::size_t size, Handle stream) override {
-    return own_.copy_peer(dst, dst_ordinal, src, src_ordinal, size, stream);
-  }
+                   std::size_t size, Handle stream) override;
+  Status fill(Address address, std::uint32_t value, unsigned element_size, std::size_t count,
+              Handle stream) override;
+  Status launch(const Launch& launch) override;
+  Status launch_graph(Handle graph, Handle stream) override;
+  Status queue_callback(Handle stream, void (*callback)(void*), void* data) override;
+  Status record_event(Handle event, Handle stream) override;
+  Status wait_event(Handle stream, Handle event) override;
+
   Status upload(Address device, Address host, std::size_t size) override {
     return copy_and_wait(device, host, size);
   }
@@ -67,6 +73,7 @@ class HipDriver final : public gpu::CommonDriver {
   }
 
   Status stream_context(Handle stream, Handle& out) override;
+  Status begin_capture(Handle stream) override;
   Status end_capture(Handle stream, Handle& out) override;
   Status set_function_attribute(Handle function, KernelAttribute attribute, int value) override;
   Status suggest_block(Handle function, std::size_t shared_bytes, int& grid, int& block) override;
@@ -92,6 +99,9 @@ class HipDriver final : public gpu::CommonDriver {
   template <class Release>
   Status give_up(Address base, const Block& after, const Release& release);
 
+  using Turn = std::unique_lock<base::Mutex<base::Rank::hip_recording>>;
+  /// Empty unless the stream is being captured, since only then is a call sure not to block.
+  Turn turn_to_record(Handle stream);
   bool join_branches(Handle stream);
   Status copy_and_wait(Address dst, Address src, std::size_t size);
 
@@ -100,6 +110,8 @@ class HipDriver final : public gpu::CommonDriver {
   std::vector<std::atomic<bool>> peer_access_;  ///< What we have enabled: HIP has no call that tells.
   Ledger ledger_;
   FreeGate gate_;
+  Turn::mutex_type recording_;
+  std::atomic<int> open_captures_{0};
 };
 
 }  // namespace oro::backends::hip

@@ -47,6 +47,7 @@ namespace oro::base {
   X(block_ledger)     /* Adding or removing a cached block. */                                    \
   X(postponed)        /* Objects that could not be freed yet. */                                  \
   X(hip_ledger)       /* One shard of the HIP back end's record of allocations. */                \
+  X(hip_recording)    /* One call that adds to a HIP capture. */                                  \
   X(cpu_streams)      /* The cpu back end's streams, events and graphs. */                        \
   X(cpu_contexts)     /* Which cpu contexts exist. */                                             \
   X(cpu_module)       /* One cpu module's kernels and variables. */                               \

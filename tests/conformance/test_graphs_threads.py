@@ -97,3 +97,41 @@ def test_an_event_from_before_a_capture_can_be_waited_for_during_it():
     assert values.numpy().tolist() == [1] * 4
     graph.launch()
     assert values.numpy().tolist() == [2] * 4
+
+
+@pytest.mark.layers("hip-standin")
+def test_threads_that_record_at_once_make_one_chain():
+    count = oro.Program("__global__ void count(int* total) { ++*total; }").kernel("count")
+    stream, total, spare = oro.Stream(), oro.zeros(1, np.int32), oro.zeros((2, 4), np.int32)
+    count[1, 1, stream](total)
+    threads, each, rounds = 4, 300, 5
+
+    def record():
+        for _ in range(each):
+            count[1, 1, stream](total)
+            spare[0].fill(0, stream=stream)
+            oro.copy(spare[1], spare[0], stream=stream)
+
+    for _ in range(rounds):
+        with stream.capture() as graph:
+            on_threads(*[record] * threads)
+    graph.launch(stream)
+    assert total.item() == 1 + threads * each
+
+
+@pytest.mark.layers("hip-standin")
+def test_threads_fork_from_one_capture_and_join_it_at_once():
+    stream, rows = oro.Stream(), oro.zeros((4, 100), np.int32)
+    branches = [[oro.Stream() for _ in range(10)] for _ in range(4)]
+
+    def fork(row):
+        for column in range(100):
+            branch = branches[row][column % 10]
+            branch.wait(stream.record())
+            rows[row, column : column + 1].fill(column, stream=branch)
+            stream.wait(branch.record())
+
+    with stream.capture() as graph:
+        on_threads(*(lambda row=row: fork(row) for row in range(4)))
+    graph.launch(stream)
+    assert (rows.numpy() == np.arange(100)).all()
