@@ -43,6 +43,11 @@ def build() -> None:
     _output("cmake", "--build", BUILD, "--parallel", os.cpu_count() or 1)
 
 
+def has(name: str) -> bool:
+    """Whether that library was built."""
+    return (BUILD / f"lib{name}.so").exists()
+
+
 class Library:
     """One of the built libraries. All its functions take integers and addresses."""
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from importlib import metadata
 from pathlib import Path
 
+import algorithms
 import built
 import cpu_kernel
 import everyday
@@ -25,11 +26,13 @@ PARTS: dict[str, Callable[[], Iterator[Result]]] = {
     "calls": lambda: Calls(rounds=201).run(),
     "everyday": everyday.run,
     "transfers": transfers.run,
+    "algorithms": algorithms.on_gpu,
+    "host-algorithms": algorithms.on_host,
     "no-driver": no_driver.run,
     "startup": startup.run,
     "cpu": cpu_kernel.run,
 }
-NEED_CUDA = ("calls", "everyday", "transfers")
+NEED_CUDA = ("calls", "everyday", "transfers", "algorithms")
 PEERS = ("cuda-core", "cuda-bindings", "cupy", "torch", "triton", "numpy", "pybind11", "nanobind")
 
 

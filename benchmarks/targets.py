@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import algorithms
 from built import CORE_JOBS
 from everyday import COPIES, FILLS, PLAIN
 from harness import CORE, FLOOR, OURS, Result
@@ -55,6 +56,14 @@ def _targets() -> Iterator[Target]:
         yield Target(job, OURS, peers, {"transpose": 0.8, "channels first": 1.0}.get(job, 1.1))
     yield Target("upload a transposed array", OURS, peers, 0.6)
     yield Target("compile six small kernels", OURS, ("CuPy",), 1.1)
+    for job, keys in algorithms.CASES:
+        for size in algorithms.SIZES:
+            limit = 1.3 if size != "64 Mi" else 1.05 if job.startswith("sum") else 1.1
+            yield Target(f"{job}{keys}, {size}", OURS, ("CUB",), limit)
+            yield Target(f"{job}{keys}, {size}", OURS, peers, 1)
+    for job in algorithms.ON_HOST:
+        yield Target(f"{job} 16 Mi int32, cpu", OURS, ("NumPy",), 1)
+    yield Target("first argsort, compiled", OURS, (), 3e9)
     yield Target("import", OURS, ("cuda.core",), 0.1)
     yield Target("cached kernel, loaded", OURS, (), 10e6)
     yield Target("axpy on 16 million floats, cpu", OURS, ("NumPy",), 2)

@@ -1,6 +1,6 @@
 """One Python API for NVIDIA GPUs, AMD GPUs and the CPU, chosen at run time by OROCHI_BACKEND."""
 
-from . import _locate
+from . import _locate, algorithms
 from ._core import (
     Access,
     AddressMode,
@@ -134,6 +134,7 @@ __all__ = [
     "UnsupportedError",
     "VirtualMemory",
     "__version__",
+    "algorithms",
     "asbuffer",
     "backend",
     "cache_info",

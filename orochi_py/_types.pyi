@@ -2,13 +2,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from types import EllipsisType
-from typing import Any, ClassVar, Protocol, SupportsIndex, TypeAlias, type_check_only
+from typing import Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias, type_check_only
 
 import numpy as np
 from numpy.typing import DTypeLike
 from typing_extensions import Buffer as _HostBuffer
 
-from ._core import Backend, Device, Texture, _Strided
+from ._core import Backend, Buffer, Device, Texture, _Strided
 
 @type_check_only
 class _HasStreamProtocol(Protocol):
@@ -49,6 +49,8 @@ DeviceLike: TypeAlias = Device | SupportsIndex | str
 BackendLike: TypeAlias = Backend | str | None
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Number: TypeAlias = complex | np.number[Any] | np.bool_
+Operation: TypeAlias = Literal["sum", "min", "max"]
+Result: TypeAlias = Buffer | Any  # A new Buffer, or what was given as `out`.
 MacroValue: TypeAlias = str | Number | None
 
 @type_check_only

@@ -14,7 +14,7 @@ namespace oro::base {
 // Outermost first. A thread that holds one may take only those below it, and never two of one rank.
 // clang-format off
 #define OROCHI_RANKS(X)                                                                           \
-  X(copy_kernels)     /* The library's own kernels. */                                            \
+  X(own_kernels)      /* The library's own kernels. */                                            \
   X(program_modules)  /* A program's loaded modules. */                                           \
   X(program_binaries) /* A program's compiled images. */                                          \
   X(program_turns)    /* Which threads are compiling or loading a program. */                     \

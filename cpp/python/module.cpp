@@ -50,7 +50,7 @@ void bind_all(py::module_& module) {
   answer_signals_in_waits();
   for (const auto bind : {bind_enums, bind_devices, bind_contexts, bind_pointers, bind_streams, bind_events,
                           bind_graphs, bind_buffers, bind_memory, bind_pools, bind_virtual_memory,
-                          bind_textures, bind_sharing, bind_programs, bind_kernels}) {
+                          bind_textures, bind_sharing, bind_programs, bind_kernels, bind_algorithms}) {
     bind(module);
   }
   module.attr("__version__") = OROCHI_VERSION;

@@ -5,6 +5,7 @@ import re
 import runpy
 import sys
 import types
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -84,6 +85,14 @@ def test_mandelbrot():
     np.testing.assert_array_equal(np.asarray(decoded), pixels)
 
 
+def test_particles(tmp_path, monkeypatch, capsys):
+    picture = tmp_path / "picture.svg"
+    monkeypatch.setattr(sys, "argv", ["particles", str(picture), "--side", "24", "--steps", "12"])
+    load("particles").main()  # It checks itself against NumPy.
+    assert capsys.readouterr().out.startswith(oro.device().name)
+    assert len(ElementTree.parse(picture).findall("{*}circle")) == 24 * 24
+
+
 @pytest.mark.parametrize("name", ["reduction", "matmul", "scan", "histogram", "mandelbrot"])
 def test_each_runs_as_a_script(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -107,7 +116,7 @@ def test_dask_cluster(tmp_path):
 
 @pytest.mark.layers("cpu")
 @pytest.mark.parametrize("target", ["sm_90", "gfx90a", "gfx942", "gfx1100"])
-@pytest.mark.parametrize("name", ["reduction", "matmul", "scan", "histogram", "mandelbrot", "dask_cluster"])
+@pytest.mark.parametrize("name", ["reduction", "matmul", "scan", "histogram", "mandelbrot", "particles", "dask_cluster"])
 def test_each_compiles_cleanly_for_both_vendors(name, target):
     if name == "dask_cluster":
         require("distributed")

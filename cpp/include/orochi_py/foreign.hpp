@@ -24,6 +24,10 @@ struct ForeignMemory {
 /// A view of someone else's memory.
 OROCHI_API Buffer adopt(ForeignMemory memory);
 
+/// Where an operation on `buffer` goes if it names no stream: its library's stream, or, if empty, the default
+/// one. With it, the several steps of one operation stay together. It is valid while the buffer is.
+OROCHI_API StreamRef stream_for(const Buffer& buffer);
+
 /// Makes `stream` wait as it would for an operation on `buffer`, for work that the caller queues itself.
 OROCHI_API void prepare(const Buffer& buffer, const StreamRef& stream);
 

@@ -96,6 +96,9 @@ OROCHI_API std::size_t staging_bytes(const Device& device);
 
 namespace host {
 
+/// Device memory for work on `stream`, safe in any library's graph. Drop it as soon as that work is queued.
+OROCHI_API Buffer temporary(const Dims& shape, DType dtype, Context& context, const StreamRef& stream);
+
 /// `copy` with a `host_view` at one end and no stream. A small flat copy does without making the view.
 OROCHI_API void copy_from(const Buffer& dst, const Layout& src);
 OROCHI_API void copy_to(const Layout& dst, const Buffer& src);

@@ -1,6 +1,7 @@
 // The whole C++ API.
 #pragma once
 
+#include "orochi_py/algorithms.hpp"
 #include "orochi_py/backend.hpp"
 #include "orochi_py/buffer.hpp"
 #include "orochi_py/context.hpp"

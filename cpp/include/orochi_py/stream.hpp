@@ -27,6 +27,7 @@ struct StreamRef {
 
   Ref<Stream> own;
   std::optional<ForeignStream> foreign;
+  bool is_implied = false;  ///< Work there is ordered as if it named no stream: see `stream_for`.
 };
 
 struct EventOptions {

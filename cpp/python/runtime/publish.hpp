@@ -186,6 +186,7 @@ void bind_virtual_memory(py::module_& module);
 void bind_textures(py::module_& module);
 void bind_sharing(py::module_& module);
 void bind_programs(py::module_& module);
+void bind_algorithms(py::module_& module);
 void bind_kernels(py::module_& module);
 
 }  // namespace oro::python

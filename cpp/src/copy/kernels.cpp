@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <tuple>
 
+#include "program/own_kernels.hpp"
 #include "program/program.hpp"
 
 namespace oro {
@@ -28,25 +28,15 @@ struct Walk {
 enum class Method : std::uint8_t { gather, fill, tiles };
 using Instance = std::tuple<Method, std::size_t, std::size_t, std::size_t>;
 
-Ref<Kernel> kernel_of(const Instance& instance) {
-  static auto& mutex = *new base::Mutex<base::Rank::copy_kernels>;
-  static auto& known = *new std::map<Instance, Ref<Kernel>>;
-  {
-    const std::lock_guard lock(mutex);
-    if (const auto found = known.find(instance); found != known.end()) return found->second;
-  }
-  constexpr std::array names{"gather", "fill", "tiles"};
-  const auto [method, size, second, third] = instance;
-  Source source;
-  source.text = "#include <orochi/copy_kernels.h>\n";
-  source.name = "orochi_copy.cu";
-  source.instantiate = {text("orochi::copy::", names.at(static_cast<std::size_t>(method)), "<", size, ", ",
-                             second, ", ", third, ">")};
-  const Ref<Program> program = Program::create(source);
-  impl(*program).is_ours = true;
-  const Ref<Kernel> made = program->unchecked_kernel(source.instantiate[0]);
-  const std::lock_guard lock(mutex);
-  return known.emplace(instance, made).first->second;
+Kernel& kernel_of(const Instance& instance) {
+  static auto& known = *new OwnKernels<Instance>;
+  return *known.get(instance, [&] {
+    constexpr std::array names{"gather", "fill", "tiles"};
+    const auto [method, size, second, third] = instance;
+    return own_kernels("orochi_copy.cu", "#include <orochi/copy_kernels.h>\n",
+                       {text("orochi::copy::", names.at(static_cast<std::size_t>(method)), "<", size, ", ",
+                             second, ", ", third, ">")});
+  })[0];
 }
 
 struct Availability final : Attachment {
@@ -113,7 +103,7 @@ class Launches {
     ContextImpl& context = *queue.context;
     if (!may_have_copy_kernels(context)) return;
     try {
-      bound_ = impl(*kernel_of(instance)).in(context);
+      bound_ = impl(kernel_of(instance)).in(context);
     } catch (const OutOfMemoryError&) {  // NOLINT(bugprone-empty-catch): there may be room next time.
     } catch (const Error&) {
       context.attached<Availability>().has_failed = true;

@@ -78,8 +78,10 @@ Queue Queue::of(const StreamRef& stream, ContextImpl* fallback) {
     own.require_open();
     return {own.context, own.timeline, own.handle, true};
   }
-  if (stream.foreign) return foreign_queue(*stream.foreign, fallback);
-  return Queue(lease_or_working(fallback));
+  if (!stream.foreign) return Queue(lease_or_working(fallback));
+  Queue queue = foreign_queue(*stream.foreign, fallback);
+  queue.chosen = !stream.is_implied;
+  return queue;
 }
 
 void Queue::wait_on_host() const {

@@ -4,6 +4,14 @@
 
 namespace oro {
 
+StreamRef stream_for(const Buffer& buffer) {
+  const Timeline* home = memory_of(buffer).home;
+  if (!home || !home->stream) return {};
+  StreamRef stream(ForeignStream{as_address(home->stream), no_ordinal, {}});
+  stream.is_implied = true;
+  return stream;
+}
+
 void prepare(const Buffer& buffer, const StreamRef& stream) {
   Allocation& memory = memory_of(buffer);
   if (!memory.context) return;

@@ -1,0 +1,72 @@
+"""The algorithms on other libraries' arrays, streams and graphs."""
+
+import numpy as np
+import pytest
+
+import orochi_py as oro
+from orochi_py import algorithms
+from support.other_library import RawCuda, on_cuda
+
+KEYS = np.random.default_rng(0).integers(-1000, 1000, 100_000, np.int32)
+
+
+@pytest.mark.layers("cpu", "gpu")
+def test_tensors_go_in_and_out(torch):
+    place = "cpu" if oro.backend().name == "cpu" else "cuda"
+    keys = torch.from_numpy(KEYS).to(place, torch.bfloat16)[::2]
+    order = torch.empty(len(keys), dtype=torch.int64, device=place)
+    assert algorithms.argsort(keys, descending=True, out=order) is order
+    assert torch.equal(order, torch.argsort(keys, descending=True, stable=True))
+    assert torch.equal(torch.from_dlpack(algorithms.sort(keys)), keys.sort().values)
+
+
+@pytest.mark.layers("gpu")
+def test_they_keep_order_on_torchs_stream_and_outlast_a_temporary(torch):
+    keys = torch.from_numpy(KEYS).cuda()
+    out = torch.from_dlpack(algorithms.sort(keys))
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda.synchronize()
+        torch.cuda._sleep(50_000_000)
+        algorithms.sort(keys + 1, out=out)
+        total = algorithms.reduce(keys + 2)
+        torch.zeros_like(keys)
+        assert total.item() == (KEYS + 2).sum()
+        np.testing.assert_array_equal(out.cpu(), np.sort(KEYS + 1))
+
+
+@pytest.mark.layers("gpu")
+def test_one_call_takes_two_libraries_arrays(cupy, jax):
+    _, values = algorithms.sort_pairs(jax.numpy.asarray(KEYS), cupy.arange(len(KEYS))[::-1])
+    np.testing.assert_array_equal(values.numpy(), len(KEYS) - 1 - np.argsort(KEYS, kind="stable"))
+
+
+@pytest.mark.layers("gpu")
+def test_torchs_graph_has_scratch_memory_of_its_own(torch):
+    keys, graph = torch.from_numpy(KEYS).cuda(), torch.cuda.CUDAGraph()
+    out = torch.empty_like(keys)
+    with torch.cuda.graph(graph):
+        algorithms.sort(keys, out=out)
+        running = algorithms.scan(out)
+    for _ in range(2):
+        oro.empty_cache()
+        bystanders = [oro.full(len(KEYS), 5, np.int32) for _ in range(4)]
+        keys += 1
+        graph.replay()
+        torch.cuda.synchronize()
+        np.testing.assert_array_equal(running.numpy(), np.sort(keys.cpu().numpy()).cumsum(dtype=np.int32))
+        assert all((other.numpy() == 5).all() for other in bystanders)
+
+
+@on_cuda
+def test_another_librarys_capture_is_given_none_of_our_blocks(no_leak):
+    class Theirs(int):
+        def __cuda_stream__(self):
+            return 0, int(self)
+
+    keys = oro.to_device(KEYS)
+    algorithms.sort(keys, out=keys)
+    oro.empty_cache()
+    before = oro.memory_stats()
+    with RawCuda().global_capture() as stream:
+        algorithms.sort(keys, out=keys, stream=Theirs(stream))
+        assert oro.memory_stats().reserved == before.reserved
