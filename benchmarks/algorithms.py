@@ -1,10 +1,10 @@
 """Sort, scan, reduce and select: on an NVIDIA GPU beside CUB, torch and CuPy, and on cpu beside NumPy."""
 
+import os
 import statistics
-import tempfile
 import subprocess
 import sys
-import os
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -43,15 +43,15 @@ print(time.perf_counter_ns() - start)"""
 def _between_events(code: str, **names: Any) -> Timer:
     """Each call starts on an idle device, so the host's time counts."""
     call: Callable[[], object] = eval(f"lambda: ({code})", names)
-    record = sys.modules["cupy"].cuda.runtime
-    start, end = record.eventCreate(), record.eventCreate()
+    runtime = sys.modules["cupy"].cuda.runtime
+    start, end = runtime.eventCreate(), runtime.eventCreate()
 
     def once() -> float:
-        record.eventRecord(start, 0)
+        runtime.eventRecord(start, 0)
         _kept = call()
-        record.eventRecord(end, 0)
-        record.eventSynchronize(end)
-        return float(record.eventElapsedTime(start, end)) * 1e6
+        runtime.eventRecord(end, 0)
+        runtime.eventSynchronize(end)
+        return float(runtime.eventElapsedTime(start, end)) * 1e6
 
     return lambda calls: statistics.median(once() for _ in range(calls))
 
@@ -81,8 +81,13 @@ def on_gpu() -> Iterator[Result]:
             addresses = [array.data.ptr for array in (x, other, out, second)]
             timers = {
                 OURS: _between_events(ours, **names),
-                "CUB": cub and cub.timer("time_job", list(JOBS).index(job), *addresses, count, scratch.data.ptr, scratch.size),
-                "torch": torch and _between_events(of_torch, x=torch.from_dlpack(x), other=torch.from_dlpack(other)),
+                "CUB": cub.timer(
+                    "time_job", list(JOBS).index(job), *addresses, count, scratch.data.ptr, scratch.size
+                )
+                if cub
+                else None,
+                "torch": torch
+                and _between_events(of_torch, x=torch.from_dlpack(x), other=torch.from_dlpack(other)),
                 "CuPy": _between_events(of_cupy, cupy=cupy, x=x, other=other),
             }
             yield compare(f"{job}{keys}, {size}", timers, calls=3 if count > 1 << 20 else 11, rounds=9)
@@ -105,6 +110,8 @@ def on_host() -> Iterator[Result]:
     def first_call(_calls: int) -> float:
         with tempfile.TemporaryDirectory() as cache:
             environment = dict(os.environ, OROCHI_CACHE_DIR=cache)
-            return float(subprocess.check_output([sys.executable, "-c", FIRST_CALL], env=environment, cwd=cache))
+            return float(
+                subprocess.check_output([sys.executable, "-c", FIRST_CALL], env=environment, cwd=cache)
+            )
 
     yield compare("first argsort, compiled", {OURS: first_call}, calls=1, rounds=1)

@@ -57,10 +57,10 @@ def _targets() -> Iterator[Target]:
     yield Target("upload a transposed array", OURS, peers, 0.6)
     yield Target("compile six small kernels", OURS, ("CuPy",), 1.1)
     for job, keys in algorithms.CASES:
-        for size in algorithms.SIZES:
-            limit = 1.3 if size != "64 Mi" else 1.05 if job.startswith("sum") else 1.1
-            yield Target(f"{job}{keys}, {size}", OURS, ("CUB",), limit)
-            yield Target(f"{job}{keys}, {size}", OURS, peers, 1)
+        for length in algorithms.SIZES:
+            limit = 1.3 if length != "64 Mi" else 1.05 if job.startswith("sum") else 1.1
+            yield Target(f"{job}{keys}, {length}", OURS, ("CUB",), limit)
+            yield Target(f"{job}{keys}, {length}", OURS, peers, 1)
     for job in algorithms.ON_HOST:
         yield Target(f"{job} 16 Mi int32, cpu", OURS, ("NumPy",), 1)
     yield Target("first argsort, compiled", OURS, (), 3e9)

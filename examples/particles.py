@@ -1,4 +1,4 @@
-"""Soft discs fall and pile up in a box. Each step sorts them by cell, so that a disc meets only those near it."""
+"""Soft discs pile up in a box. Each step sorts them by cell, so that a disc meets only those near it."""
 
 import argparse
 from pathlib import Path
@@ -17,7 +17,8 @@ __device__ int cell_along(float x, int width) { return min(max(int(floorf(x)), 0
 
 __global__ void find_cells(orochi::view<unsigned, 1> cells, const float2* positions, int width) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < cells.size()) cells(i) = cell_along(positions[i].y, width) * width + cell_along(positions[i].x, width);
+    if (i >= cells.size()) return;
+    cells(i) = cell_along(positions[i].y, width) * width + cell_along(positions[i].x, width);
 }
 
 // The first of the sorted discs that is in that cell or a later one.
@@ -41,8 +42,8 @@ __global__ void advance(float2* positions, float2* velocities, orochi::view<cons
     float2 push = make_float2(push_of_walls(p.x, width), push_of_walls(p.y, width));
     int column = cell_along(p.x, width), row = cell_along(p.y, width);
     for (int y = max(row - 1, 0); y <= min(row + 1, width - 1); ++y) {
-        unsigned last = y * width + min(column + 1, width - 1);
-        for (int j = first_in(cells, y * width + max(column - 1, 0)); j < cells.size() && cells(j) <= last; ++j) {
+        unsigned first = y * width + max(column - 1, 0), last = y * width + min(column + 1, width - 1);
+        for (int j = first_in(cells, first); j < cells.size() && cells(j) <= last; ++j) {
             float dx = p.x - sorted[j].x, dy = p.y - sorted[j].y, distance = sqrtf(dx * dx + dy * dy);
             if (distance == 0 || distance >= 1) continue;
             push.x += dx * (1 / distance - 1);
@@ -66,7 +67,9 @@ class Simulation:
         count, self.stream = len(positions), oro.Stream()
         self.positions, self.velocities = oro.to_device(positions), oro.zeros(count, np.complex64)
         cells = oro.empty(count, np.uint32)
-        find_cells, advance = (PROGRAM.kernel(name).over(count, stream=self.stream) for name in ("find_cells", "advance"))
+        find_cells, advance = (
+            PROGRAM.kernel(name).over(count, stream=self.stream) for name in ("find_cells", "advance")
+        )
         with self.stream.capture() as self.step:
             find_cells(cells, self.positions, width)
             by_cell = oro.algorithms.sort_pairs(cells, self.positions, stream=self.stream)
@@ -100,7 +103,9 @@ def svg(positions: Points, hues: NDArray[np.floating], width: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("picture", type=Path, nargs="?", default=Path("particles.svg"))
-    parser.add_argument("--side", type=int, default=32, help="the discs start as a square of this many each way")
+    parser.add_argument(
+        "--side", type=int, default=32, help="the discs start as a square of this many each way"
+    )
     parser.add_argument("--steps", type=int, default=300)
     options = parser.parse_args()
     side, width = options.side, 2 * options.side

@@ -16,8 +16,10 @@ from ._types import (
     DType,
     Index,
     MacroValue,
+    Operation,
     Path,
     Pointer,
+    Result,
     Shape,
     StreamLike,
 )
@@ -1186,3 +1188,50 @@ class Kernel:
         self, shared_bytes: SupportsIndex = 0, *, context: Context | None = None
     ) -> LaunchShape:
         """The block size with the highest occupancy, as a `LaunchShape`."""
+
+def sort(
+    keys: Array, *, descending: bool = False, stream: StreamLike | None = None, out: Array | None = None
+) -> Result:
+    """The keys in order. It is stable in both directions. Ascending, NaN is last and -0.0 equals 0.0."""
+
+def argsort(
+    keys: Array, *, descending: bool = False, stream: StreamLike | None = None, out: Array | None = None
+) -> Result:
+    """The positions of the keys in the order of `sort`, as int64."""
+
+def sort_pairs(
+    keys: Array,
+    values: Array,
+    *,
+    descending: bool = False,
+    stream: StreamLike | None = None,
+    out: tuple[Array | None, Array | None] | None = None,
+) -> tuple[Result, Result]:
+    """The keys as `sort` gives them, and the values in the same order. A value has 1 to 16 bytes."""
+
+def scan(
+    x: Array,
+    op: Operation = "sum",
+    *,
+    exclusive: bool = False,
+    stream: StreamLike | None = None,
+    out: Array | None = None,
+) -> Result:
+    """The running sum, min or max, in the dtype of `x`. An exclusive scan starts with the operation's
+    identity."""
+
+def reduce(
+    x: Array, op: Operation = "sum", *, stream: StreamLike | None = None, out: Array | None = None
+) -> Result:
+    """The sum, min or max, with shape `()` and the dtype of `x`. It has the same bits on every run on
+    one device."""
+
+def select(
+    x: Array,
+    flags: Array,
+    *,
+    stream: StreamLike | None = None,
+    out: tuple[Array | None, Array | None] | None = None,
+) -> tuple[Result, Result]:
+    """An array as long as `x` that begins with the elements whose bool is set, and their count: an
+    int64 of shape `()`."""

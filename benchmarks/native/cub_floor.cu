@@ -5,14 +5,16 @@
 
 namespace {
 
-cudaError_t run(int job, void* scratch, size_t& size, void* x, void* other, void* out, void* second, int count) {
+cudaError_t run(int job, void* scratch, size_t& size, void* x, void* other, void* out, void* second,
+                int count) {
   const auto ints = [](void* address) { return static_cast<int*>(address); };
   const auto longs = [](void* address) { return static_cast<long long*>(address); };
   switch (job) {  // In the order of JOBS in algorithms.py.
     case 0:
       return cub::DeviceRadixSort::SortKeys(scratch, size, ints(x), ints(out), count);
     case 1:
-      return cub::DeviceRadixSort::SortPairs(scratch, size, ints(x), ints(out), ints(other), ints(second), count);
+      return cub::DeviceRadixSort::SortPairs(scratch, size, ints(x), ints(out), ints(other), ints(second),
+                                             count);
     case 2:
       return cub::DeviceRadixSort::SortKeys(scratch, size, longs(x), longs(out), count);
     case 3:
@@ -20,15 +22,16 @@ cudaError_t run(int job, void* scratch, size_t& size, void* x, void* other, void
     case 4:
       return cub::DeviceReduce::Sum(scratch, size, ints(x), ints(out), count);
     default:
-      return cub::DeviceSelect::Flagged(scratch, size, ints(x), static_cast<bool*>(other), ints(out), ints(second), count);
+      return cub::DeviceSelect::Flagged(scratch, size, ints(x), static_cast<bool*>(other), ints(out),
+                                        ints(second), count);
   }
 }
 
 }  // namespace
 
 /// The median nanoseconds between two events round one call; negative if one failed.
-extern "C" double time_job(size_t calls, size_t job, void* x, void* other, void* out, void* second, size_t count,
-                           void* scratch, size_t size) {
+extern "C" double time_job(size_t calls, size_t job, void* x, void* other, void* out, void* second,
+                           size_t count, void* scratch, size_t size) {
   cudaEvent_t start, end;
   cudaEventCreate(&start);
   cudaEventCreate(&end);

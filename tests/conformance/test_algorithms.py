@@ -247,7 +247,11 @@ def test_numpy_arrays_go_in_and_out_on_the_host():
 
 @pytest.mark.needs("graphs")
 def test_a_graph_replays_them_on_new_data(no_leak):
-    x, flags, stream = oro.empty(SEVERAL_TILES // 2, np.int32), oro.empty(SEVERAL_TILES // 2, bool), oro.Stream()
+    x, flags, stream = (
+        oro.empty(SEVERAL_TILES // 2, np.int32),
+        oro.empty(SEVERAL_TILES // 2, bool),
+        oro.Stream(),
+    )
     with stream.capture() as graph:
         running = algorithms.scan(algorithms.sort(x, stream=stream), stream=stream)
         chosen, count = algorithms.select(running, flags, stream=stream)
@@ -268,7 +272,7 @@ def test_a_graph_replays_them_on_new_data(no_leak):
 def test_the_sort_of_the_longest_arrays_is_right_on_a_short_one():
     """From 2^30 keys on, positions take 64 bits."""
     key, count = "Integer<unsigned char, unsigned>", 5000
-    names = [f"count_digits<{key}, Count, 256, 4, 2>", f"sort_pass<{key}, Position<Count>, Count, 256, 4, 1>"]
+    names = [f"count_digits<{key}, Count, 256, 4>", f"sort_pass<{key}, Position<Count>, Count, 256, 4, 1>"]
     source = "#include <orochi/algorithms/sort.h>\nusing namespace orochi::algorithms;"
     counting, moving = map(oro.Program(source, instantiate=names).kernel, names)
     keys = any_bits("uint8", count)

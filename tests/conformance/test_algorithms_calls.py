@@ -38,7 +38,11 @@ def flags(length=8):
         (lambda x, out: sort_pairs(x, out, out=(out, x)), ValueError, r"out\[0\] overlaps values"),
         (lambda x, out: sort_pairs(x, x, out=out), TypeError, "a pair of arrays for out"),
         (lambda x, out: sort_pairs(x, x, out=(out,)), ValueError, "has 1 items"),
-        (lambda x, out: select(x, x, out=(out, None)), TypeError, "flags has dtype int32, but must have bool"),
+        (
+            lambda x, out: select(x, x, out=(out, None)),
+            TypeError,
+            "flags has dtype int32, but must have bool",
+        ),
         (lambda x, out: select(x, flags(9), out=(out, None)), ValueError, "flags has length 9"),
         (lambda x, out: select(x, flags(), out=(out, x[0])), TypeError, r"out\[1\] has dtype int32"),
         (lambda x, out: sort(x, out=np.broadcast_to(X, 8)), ValueError, "out is read-only"),

@@ -116,7 +116,9 @@ def test_dask_cluster(tmp_path):
 
 @pytest.mark.layers("cpu")
 @pytest.mark.parametrize("target", ["sm_90", "gfx90a", "gfx942", "gfx1100"])
-@pytest.mark.parametrize("name", ["reduction", "matmul", "scan", "histogram", "mandelbrot", "particles", "dask_cluster"])
+@pytest.mark.parametrize(
+    "name", ["reduction", "matmul", "scan", "histogram", "mandelbrot", "particles", "dask_cluster"]
+)
 def test_each_compiles_cleanly_for_both_vendors(name, target):
     if name == "dask_cluster":
         require("distributed")

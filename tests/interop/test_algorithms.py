@@ -1,11 +1,13 @@
 """The algorithms on other libraries' arrays, streams and graphs."""
 
+import ctypes
+
 import numpy as np
 import pytest
 
 import orochi_py as oro
 from orochi_py import algorithms
-from support.other_library import RawCuda, on_cuda
+from support.vendor import TheirStream
 
 KEYS = np.random.default_rng(0).integers(-1000, 1000, 100_000, np.int32)
 
@@ -57,16 +59,15 @@ def test_torchs_graph_has_scratch_memory_of_its_own(torch):
         assert all((other.numpy() == 5).all() for other in bystanders)
 
 
-@on_cuda
+@pytest.mark.layers("cuda-standin")
 def test_another_librarys_capture_is_given_none_of_our_blocks(no_leak):
-    class Theirs(int):
-        def __cuda_stream__(self):
-            return 0, int(self)
-
-    keys = oro.to_device(KEYS)
-    algorithms.sort(keys, out=keys)
+    keys, theirs = oro.to_device(KEYS), TheirStream()
     oro.empty_cache()
     before = oro.memory_stats()
-    with RawCuda().global_capture() as stream:
-        algorithms.sort(keys, out=keys, stream=Theirs(stream))
-        assert oro.memory_stats().reserved == before.reserved
+    with keys.context:
+        theirs.driver.call("cuStreamBeginCapture_v2", theirs.handle, 0)
+        algorithms.sort(keys, out=keys, stream=theirs)
+        graph = ctypes.c_void_p()
+        theirs.driver.call("cuStreamEndCapture", theirs.handle, ctypes.byref(graph))
+        theirs.driver.call("cuGraphDestroy", graph)
+    assert oro.memory_stats().reserved == before.reserved

@@ -27,6 +27,7 @@ WithTable = type_with_table()
         ({"shape": (1,) * 65, "strides": None}, ValueError, "at most 64 dimensions"),
         ({"shape": (1 << 62, 4), "strides": None}, (ValueError, OverflowError), "shape"),
         ({"strides": (1 << 62,)}, OverflowError, "stride"),
+        ({"strides": (3 << 60,)}, OverflowError, "stride"),
         ({"byte_offset": 2**64 - 8}, OverflowError, "byte offset"),
         ({"lanes": 4}, TypeError, "4 lanes"),
         ({"bits": 4}, TypeError, "4 bits"),
@@ -40,6 +41,13 @@ def test_a_malformed_tensor(make, fields, error, message):
     with pytest.raises(error, match=message):
         oro.asbuffer(array)
     assert (array.made, array.deleted) == (1, 1)
+
+
+def test_a_negative_stride_that_was_divided_as_unsigned_is_understood():
+    """As CuPy gives it."""
+    values = np.arange(4, dtype=np.float32)
+    array = Versioned(values[3:].ctypes.data, ON_HOST[1], strides=((2**64 - 4) // 4,))
+    assert oro.asbuffer(array).numpy().tolist() == [3, 2, 1, 0]
 
 
 @pytest.mark.parametrize("make", [Versioned, WithTable])

@@ -40,6 +40,8 @@ def public():
         yield name, value
         if inspect.isclass(value):
             yield from ((f"{name}.{inner}", member) for inner, member in sorted(members(value).items()))
+        elif inspect.ismodule(value):
+            yield from ((f"{name}.{inner}", getattr(value, inner)) for inner in value.__all__)
 
 
 def line(name, value):
@@ -71,7 +73,8 @@ def test_everything_public_is_exported():
         items = vars(module).items()
         return {name for name, value in items if not name.startswith("_") and not inspect.ismodule(value)}
 
-    assert visible(oro._core) <= visible(oro) == set(oro.__all__) - {"__version__"}
+    assert visible(oro) == set(oro.__all__) - {"__version__", "algorithms"}
+    assert visible(oro._core) <= visible(oro) | set(oro.algorithms.__all__)
 
 
 def test_every_name_has_a_docstring():
@@ -89,7 +92,7 @@ def test_the_reference_names_everything():
     sections = {text.partition("\n")[0].strip("` "): text for text in page.split("\n### ")}
 
     def is_named(name):
-        owner, _, member = name.rpartition(".")
+        owner, _, member = name.removeprefix("algorithms.").rpartition(".")
         rows = "".join(re.findall(rf"^\| `{owner}[`(].*", page, re.MULTILINE))
         return re.search(rf"`{member}[`(]", sections.get(owner, rows) if owner else page)
 

@@ -1,7 +1,7 @@
 // Sorting, scanning, reducing and selecting, on every back end.
 //
-// Each takes arrays of one axis and any stride, of integers or floats. It waits for nothing on the host, can be
-// captured, and leaves its input alone unless that is also its output.
+// Each takes arrays of one axis and any stride, of integers or floats. It waits for nothing on the host, can
+// be captured, and leaves its input alone unless that is also its output.
 #pragma once
 
 #include <optional>
@@ -36,6 +36,7 @@ OROCHI_API Buffer exclusive_scan(const Buffer& x, Op op = Op::sum, const Options
 OROCHI_API Buffer reduce(const Buffer& x, Op op = Op::sum, const Options& options = {});
 
 /// A buffer as long as `x` that begins with the elements whose bool is set, and their count as an int64.
-OROCHI_API std::pair<Buffer, Buffer> select(const Buffer& x, const Buffer& flags, const Options& options = {});
+OROCHI_API std::pair<Buffer, Buffer> select(const Buffer& x, const Buffer& flags,
+                                            const Options& options = {});
 
 }  // namespace oro::algorithms

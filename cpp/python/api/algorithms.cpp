@@ -12,7 +12,9 @@ using algorithms::Order;
 
 bool is_given(py::handle argument) { return argument && !argument.is_none(); }
 
-Order to_order(py::handle descending) { return descending && to_bool(descending) ? Order::descending : Order::ascending; }
+Order to_order(py::handle descending) {
+  return descending && to_bool(descending) ? Order::descending : Order::ascending;
+}
 
 Op to_op(py::handle op) {
   if (!op) return Op::sum;
@@ -62,7 +64,8 @@ class Destination {
 template <Buffer (*Sort)(const Buffer&, Order, const algorithms::Options&)>
 PyObject* call_sort(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
   return guarded([&] {
-    static const Signature signature{Sort == algorithms::sort ? "sort" : "argsort", {"keys", "descending", "stream", "out"}, 1, 1};
+    static const Signature signature{
+        Sort == algorithms::sort ? "sort" : "argsort", {"keys", "descending", "stream", "out"}, 1, 1};
     std::array<py::handle, 4> given;
     signature.bind(arguments, count, keywords, given.data());
     const Order order = to_order(given[1]);
@@ -127,24 +130,30 @@ PyObject* call_select(PyObject*, PyObject* const* arguments, Py_ssize_t count, P
 
 void bind_algorithms(py::module_& module) {
   static std::array definitions{
-      fast_call("sort", call_sort<algorithms::sort>,
-                "sort(keys, *, descending=False, stream=None, out=None)\n--\n\n{Array, bool, " TO_ONE
-                "The keys in order. It is stable in both directions. Ascending, NaN is last and -0.0 equals 0.0."),
+      fast_call(
+          "sort", call_sort<algorithms::sort>,
+          "sort(keys, *, descending=False, stream=None, out=None)\n--\n\n{Array, bool, " TO_ONE
+          "The keys in order. It is stable in both directions. Ascending, NaN is last and -0.0 equals 0.0."),
       fast_call("argsort", call_sort<algorithms::argsort>,
                 "argsort(keys, *, descending=False, stream=None, out=None)\n--\n\n{Array, bool, " TO_ONE
                 "The positions of the keys in the order of `sort`, as int64."),
-      fast_call("sort_pairs", call_sort_pairs,
-                "sort_pairs(keys, values, *, descending=False, stream=None, out=None)\n--\n\n{Array, Array, bool, " TO_PAIR
-                "The keys as `sort` gives them, and the values in the same order. A value has 1 to 16 bytes."),
+      fast_call(
+          "sort_pairs", call_sort_pairs,
+          "sort_pairs(keys, values, *, descending=False, stream=None, out=None)\n--\n\n{Array, Array, "
+          "bool, " TO_PAIR
+          "The keys as `sort` gives them, and the values in the same order. A value has 1 to 16 bytes."),
       fast_call("scan", call_scan,
-                "scan(x, op='sum', *, exclusive=False, stream=None, out=None)\n--\n\n{Array, Operation, bool, " TO_ONE
-                "The running sum, min or max, in the dtype of `x`. An exclusive scan starts with the operation's identity."),
+                "scan(x, op='sum', *, exclusive=False, stream=None, out=None)\n--\n\n{Array, Operation, "
+                "bool, " TO_ONE "The running sum, min or max, in the dtype of `x`. An exclusive scan starts "
+                "with the operation's identity."),
       fast_call("reduce", call_reduce,
                 "reduce(x, op='sum', *, stream=None, out=None)\n--\n\n{Array, Operation, " TO_ONE
-                "The sum, min or max, with shape `()` and the dtype of `x`. It has the same bits on every run on one device."),
+                "The sum, min or max, with shape `()` and the dtype of `x`. It has the same bits on every "
+                "run on one device."),
       fast_call("select", call_select,
                 "select(x, flags, *, stream=None, out=None)\n--\n\n{Array, Array, " TO_PAIR
-                "An array as long as `x` that begins with the elements whose bool is set, and their count: an int64 of shape `()`."),
+                "An array as long as `x` that begins with the elements whose bool is set, and their count: "
+                "an int64 of shape `()`."),
   };
   for (PyMethodDef& definition : definitions) def_raw(module, definition);
 }

@@ -18,7 +18,12 @@ Layout layout_of(const dlpack::Tensor& tensor) {
     throw std::overflow_error("the DLPack tensor's byte offset is too large");
   Layout layout{address, dtype_of(tensor), {tensor.shape, rank}, {tensor.strides, tensor.strides ? rank : 0}};
   for (std::int64_t& stride : layout.strides) {
-    if (__builtin_mul_overflow(stride, layout.dtype.size, &stride))
+    // CuPy divides a negative stride as if it were unsigned, which leaves it just under 2^64 bytes.
+    constexpr std::uint64_t furthest_back = 0 - (std::uint64_t{1} << 48);
+    std::uint64_t bytes = 0;
+    const bool has_wrapped =
+        !__builtin_mul_overflow(stride, layout.dtype.size, &bytes) && bytes > furthest_back;
+    if (__builtin_mul_overflow(stride, layout.dtype.size, &stride) && !has_wrapped)
       throw std::overflow_error("a DLPack stride is too large");
   }
   return layout;

@@ -17,7 +17,8 @@ Ref<Context> context_for(const StreamRef& stream, std::initializer_list<Named> a
 }
 
 std::uint32_t alignment_of(const Buffer& array) {
-  return algorithms::alignment_of(array.dtype().size | static_cast<std::uint32_t>(array.address() | stride_of(array)));
+  return algorithms::alignment_of(array.dtype().size |
+                                  static_cast<std::uint32_t>(array.address() | stride_of(array)));
 }
 
 }  // namespace
@@ -29,7 +30,8 @@ Call::Call(const Checks& checks, const StreamRef& stream, std::initializer_list<
   place_.stream = stream;
   for (const Named array : arrays) {
     checks.within_reach(array, device);
-    if (array.buffer && !place_.stream && array.buffer->context() == context_) place_.stream = stream_for(*array.buffer);
+    if (array.buffer && !place_.stream && array.buffer->context() == context_)
+      place_.stream = stream_for(*array.buffer);
   }
   if (!device.backend().runs_on_host()) shapes_ = &shapes_for(device.arch());
 }
@@ -56,7 +58,9 @@ Buffer Call::cleared(std::uint64_t count, DType dtype) const {
 }
 
 Buffer Call::aligned(const Buffer& array) const {
-  return alignment_of(array) == algorithms::alignment_of(array.dtype().size) || array.size() == 0 ? array : copy_of(array);
+  return alignment_of(array) == algorithms::alignment_of(array.dtype().size) || array.size() == 0
+             ? array
+             : copy_of(array);
 }
 
 Buffer Call::copy_of(const Buffer& array) const {

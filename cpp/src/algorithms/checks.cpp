@@ -27,7 +27,8 @@ bool may_overlap(const Buffer& a, const Buffer& b) {
   // Two columns of one table pass each other by.
   const std::int64_t period = std::gcd(a.size() > 1 ? stride_of(a) : 0, b.size() > 1 ? stride_of(b) : 0);
   if (period == 0) return true;
-  const std::int64_t ahead = (static_cast<std::int64_t>(second.begin - first.begin) % period + period) % period;
+  const std::int64_t ahead =
+      (static_cast<std::int64_t>(second.begin - first.begin) % period + period) % period;
   return ahead < a.dtype().size || period - ahead < b.dtype().size;
 }
 
@@ -80,8 +81,8 @@ void Checks::output(Named out, const Dims& shape, DType wanted, Named input,
   if (buffer.closed()) refuse<ClosedError>(*this, out, "is closed");
   dtype(out, wanted);
   if (buffer.shape() != shape) {
-    refuse(*this, out, "has shape ", shape_text(buffer.shape()), ", but must have the result's shape and length, ",
-           shape_text(shape));
+    refuse(*this, out, "has shape ", shape_text(buffer.shape()),
+           ", but must have the result's shape and length, ", shape_text(shape));
   }
   if (buffer.is_read_only()) refuse(*this, out, "is read-only");
   if (std::abs(stride_of(buffer)) < wanted.size) refuse(*this, out, "has elements that overlap each other");

@@ -11,7 +11,8 @@ namespace oro::algorithms {
 /// An argument and its name. An output may be absent.
 struct Named {
   Named(const char* name, const Buffer& buffer) : name(name), buffer(&buffer) {}
-  Named(const char* name, const std::optional<Buffer>& buffer) : name(name), buffer(buffer ? &*buffer : nullptr) {}
+  Named(const char* name, const std::optional<Buffer>& buffer)
+      : name(name), buffer(buffer ? &*buffer : nullptr) {}
 
   const char* name;
   const Buffer* buffer;
@@ -30,7 +31,8 @@ struct Checks {
   void dtype(Named array, DType wanted) const;
   void as_long(Named array, Named other) const;
   /// It may be `input` itself, but may share no byte with that otherwise, nor with the `others`.
-  void output(Named out, const Dims& shape, DType wanted, Named input, std::initializer_list<Named> others = {}) const;
+  void output(Named out, const Dims& shape, DType wanted, Named input,
+              std::initializer_list<Named> others = {}) const;
   void no_second_output(const std::optional<Buffer>& second) const;
   void within_reach(Named array, const Device& device) const;
 

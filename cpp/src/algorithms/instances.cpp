@@ -21,7 +21,9 @@ bool has_arithmetic(DType dtype) {
   return host::find_element_type(dtype)->format.style != host::SmallFloat::power_of_two;
 }
 
-std::string word_type(std::uint32_t size) { return size == 1 ? "unsigned char" : "unsigned " + signed_type(size); }
+std::string word_type(std::uint32_t size) {
+  return size == 1 ? "unsigned char" : "unsigned " + signed_type(size);
+}
 
 std::string number_type(DType dtype) {
   const std::uint32_t size = dtype.size;

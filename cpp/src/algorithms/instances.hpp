@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "algorithms/shapes.hpp"
-#include "runtime/process.hpp"
 #include "orochi_py/algorithms.hpp"
 #include "program/own_kernels.hpp"
+#include "runtime/process.hpp"
 
 namespace oro::algorithms {
 
@@ -39,8 +39,8 @@ Kernels instantiate(const char* header, std::vector<std::string> instances);
 /// One program, of the instances that `name` gives. Each place that calls this has programs of its own.
 template <class Name>
 const Kernels& kernels_of(const char* header, const Variant& variant, Name name) {
-  const auto key = std::tuple(reinterpret_cast<Address>(variant.shapes), variant.dtype.kind, variant.dtype.size,
-                              variant.detail, variant.index_size);
+  const auto key = std::tuple(reinterpret_cast<Address>(variant.shapes), variant.dtype.kind,
+                              variant.dtype.size, variant.detail, variant.index_size);
   static auto& known = *new OwnKernels<std::remove_const_t<decltype(key)>>;
   return known.get(key, [&] { return instantiate(header, name()); });
 }

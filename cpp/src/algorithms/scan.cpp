@@ -7,7 +7,7 @@ namespace {
 
 /// The memory of a Chain of tiles.h, which one tile does without.
 Buffer chain_for(const Call& call, std::uint64_t tiles) {
-  constexpr std::uint64_t slot_words = 4;
+  constexpr std::uint64_t slot_words = 16;
   return call.cleared(tiles == 1 ? 0 : (tiles + 1) * slot_words, word_dtype(8));
 }
 
@@ -23,7 +23,8 @@ void scan_on_host(const Call& call, const Buffer& x, const Buffer& out, Op op, b
   const std::uint64_t runs = runs_over(x.size());
   const Buffer totals = call.scratch(runs, word_dtype(8));
   if (runs > 1) call.launcher(kernels[0], runs)(strided(x), stride_of(x), x.size(), totals);
-  call.launcher(kernels[1], runs)(strided(x), stride_of(x), strided(out), stride_of(out), x.size(), exclusive, totals);
+  call.launcher(kernels[1], runs)(strided(x), stride_of(x), strided(out), stride_of(out), x.size(), exclusive,
+                                  totals);
 }
 
 void scan_on_gpu(const Call& call, const Buffer& x, const Buffer& out, Op op, bool exclusive) {
@@ -33,8 +34,8 @@ void scan_on_gpu(const Call& call, const Buffer& x, const Buffer& out, Op op, bo
     return Names{instance("scan", operation_type(op, x.dtype()), shape.threads, items, shape.blocks)};
   });
   const std::uint64_t tiles = blocks_over(x.size(), std::uint64_t{shape.threads} * items);
-  call.launcher(kernels[0], tiles, shape.threads)(strided(x), stride_of(x), strided(out), stride_of(out), x.size(),
-                                                  exclusive, chain_for(call, tiles));
+  call.launcher(kernels[0], tiles, shape.threads)(strided(x), stride_of(x), strided(out), stride_of(out),
+                                                  x.size(), exclusive, chain_for(call, tiles));
 }
 
 Buffer any_scan(const Buffer& x, Op op, const Options& options, bool exclusive) {
@@ -71,7 +72,8 @@ void reduce_on_gpu(const Call& call, const Buffer& x, const Buffer& out, Op op) 
     return Names{instance("reduce", operation, shape.threads, items, shape.blocks),
                  instance("reduce_blocks", operation, shape.threads)};
   });
-  const std::uint64_t blocks = call.resident_blocks(shape, blocks_over(x.size(), std::uint64_t{shape.threads} * items));
+  const std::uint64_t blocks =
+      call.resident_blocks(shape, blocks_over(x.size(), std::uint64_t{shape.threads} * items));
   const Buffer totals = blocks == 1 ? out : call.scratch(blocks, word_dtype(8));
   call.launcher(kernels[0], blocks, shape.threads)(strided(x), stride_of(x), x.size(), totals);
   if (blocks != 1) call.launcher(kernels[1], 1, shape.threads)(totals, blocks, out);
@@ -81,8 +83,8 @@ struct Selection {
   Buffer x, flags, out, count;
 
   void launch(const Launcher& launcher, const Buffer& scratch) const {
-    launcher(strided(x), stride_of(x), strided(flags), stride_of(flags), strided(out), stride_of(out), x.size(), count,
-             scratch);
+    launcher(strided(x), stride_of(x), strided(flags), stride_of(flags), strided(out), stride_of(out),
+             x.size(), count, scratch);
   }
 };
 
@@ -102,7 +104,8 @@ void select_on_gpu(const Call& call, const Selection& job) {
   const std::uint32_t size = job.x.dtype().size, items = shape.items(size);
   const std::uint32_t index_size = job.x.size() <= UINT32_MAX ? 4 : 8;
   const Kernels& kernels = kernels_of("scan.h", {call.shapes(), word_dtype(size), 0, index_size}, [&] {
-    return Names{instance("select", word_type(size), word_type(index_size), shape.threads, items, shape.blocks)};
+    return Names{
+        instance("select", word_type(size), word_type(index_size), shape.threads, items, shape.blocks)};
   });
   const std::uint64_t tiles = blocks_over(job.x.size(), std::uint64_t{shape.threads} * items);
   job.launch(call.launcher(kernels[0], tiles, shape.threads), chain_for(call, tiles));
@@ -112,7 +115,9 @@ void select_on_gpu(const Call& call, const Selection& job) {
 
 Buffer scan(const Buffer& x, Op op, const Options& options) { return any_scan(x, op, options, false); }
 
-Buffer exclusive_scan(const Buffer& x, Op op, const Options& options) { return any_scan(x, op, options, true); }
+Buffer exclusive_scan(const Buffer& x, Op op, const Options& options) {
+  return any_scan(x, op, options, true);
+}
 
 Buffer reduce(const Buffer& x, Op op, const Options& options) {
   const Checks checks{"reduce"};
@@ -132,14 +137,16 @@ Buffer reduce(const Buffer& x, Op op, const Options& options) {
 
 std::pair<Buffer, Buffer> select(const Buffer& x, const Buffer& flags, const Options& options) {
   const Checks checks{"select"};
-  const Named input("x", x), of_flags("flags", flags), out("out[0]", options.out), count("out[1]", options.second_out);
+  const Named input("x", x), of_flags("flags", flags), out("out[0]", options.out),
+      count("out[1]", options.second_out);
   checks.numbers(input);
   checks.as_long(of_flags, input);
   checks.dtype(of_flags, {DType::boolean, 1});
   checks.output(out, x.shape(), x.dtype(), input, {of_flags});
   checks.output(count, {}, int64, input, {of_flags, out});
   const Call call(checks, options.stream, {input, of_flags, out, count});
-  std::pair result(call.result(options.out, x.shape(), x.dtype()), call.result(options.second_out, {}, int64));
+  std::pair result(call.result(options.out, x.shape(), x.dtype()),
+                   call.result(options.second_out, {}, int64));
   // In place, a block would write where an earlier one may still be reading.
   const Selection job{is_same(x, result.first) ? call.copy_of(x) : call.aligned(x), flags,
                       call.aligned(result.first), call.aligned(result.second)};

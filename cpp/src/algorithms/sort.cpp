@@ -14,6 +14,12 @@ struct Arrays {
 
 Argument address_or_null(const Buffer& array) { return array.closed() ? Argument() : strided(array); }
 
+struct Passes {
+  Buffer table;
+  std::optional<Launcher> count_digit;  ///< On the host, where each pass counts for itself.
+  Launcher move_keys;
+};
+
 class Sorter {
  public:
   /// With `makes_positions` the values start as the keys' positions.
@@ -29,7 +35,7 @@ class Sorter {
         makes_positions_(makes_positions),
         descending_(order == Order::descending) {}
 
-  void run(const Arrays& input, const Arrays& output) {
+  void run(const Arrays& input, const Arrays& output) const {
     if (count_ == 0) return;
     const std::uint32_t passes = key_.size;
     // A lone pass cannot write where it reads.
@@ -44,15 +50,16 @@ class Sorter {
     const bool can_reuse = !makes_positions_ && last.keys.is_contiguous() && last.values.is_contiguous();
     const Arrays even = passes > 2 && !can_reuse ? spare() : last;
 
-    call_.shapes() ? prepare_on_gpu(first.keys) : prepare_on_host();
+    const auto [table, count_digit, move_keys] =
+        call_.shapes() ? prepare_on_gpu(first.keys) : prepare_on_host();
     const Arrays* from = &first;
     for (std::uint32_t pass = 0; pass < passes; ++pass) {
       const Arrays* to = pass + 1 == passes ? &last : pass % 2 == 0 ? &odd : &even;
-      if (count_digit_)
-        (*count_digit_)(strided(from->keys), stride_of(from->keys), count_, pass, descending_, table_);
-      (*move_keys_)(strided(from->keys), stride_of(from->keys), address_or_null(to->keys), stride_of(to->keys),
-                    address_or_null(from->values), stride_of(from->values), address_or_null(to->values),
-                    stride_of(to->values), count_, pass, descending_, table_);
+      if (count_digit)
+        (*count_digit)(strided(from->keys), stride_of(from->keys), count_, pass, descending_, table);
+      move_keys(strided(from->keys), stride_of(from->keys), address_or_null(to->keys), stride_of(to->keys),
+                address_or_null(from->values), stride_of(from->values), address_or_null(to->values),
+                stride_of(to->values), count_, pass, descending_, table);
       from = to;
     }
     call_.put_back(output.keys, last.keys);
@@ -72,33 +79,36 @@ class Sorter {
     return value_size_ == 0 ? "Nothing" : bytes_type(value_size_, alignment_of(value_size_));
   }
 
-  void prepare_on_host() {
+  Passes prepare_on_host() const {
     const Kernels& kernels = kernels_of("host.h", variant(), [&] {
-      return Names{instance("count_digit", number_type(key_)), instance("sort_pass", number_type(key_), value_type())};
+      return Names{instance("count_digit", number_type(key_)),
+                   instance("sort_pass", number_type(key_), value_type())};
     });
     const std::uint64_t runs = runs_over(count_);
-    table_ = call_.scratch(runs * radix, word_dtype(8));
-    count_digit_ = call_.launcher(kernels[0], runs);
-    move_keys_ = call_.launcher(kernels[1], runs);
+    return {call_.scratch(runs * radix, word_dtype(8)), call_.launcher(kernels[0], runs),
+            call_.launcher(kernels[1], runs)};
   }
 
-  void prepare_on_gpu(const Buffer& keys) {
+  Passes prepare_on_gpu(const Buffer& keys) const {
     // Each word of a value takes a register, however short.
     const std::uint32_t words = value_size_ == 0 ? 0 : value_size_ / std::min(alignment_of(value_size_), 4U);
     const std::uint32_t held = std::max(key_.size, 4U) + 4 * words;
-    const Shape &counting = call_.shapes()->count_digits, &shape = held > 4 ? call_.shapes()->sort_wide : call_.shapes()->sort;
-    const std::uint32_t items = std::max(shape.items(held), 1U), tile = shape.threads * items;
+    const Shape &counting = call_.shapes()->count_digits,
+                &shape = held > 4 ? call_.shapes()->sort_wide : call_.shapes()->sort;
+    // A key of two words needs more registers on its way than a pair does.
+    const std::uint32_t items = std::max(shape.items(held + key_.size / 8), 1U), tile = shape.threads * items;
     const Kernels& kernels = kernels_of("sort.h", variant(), [&] {
       const std::string key = number_type(key_), index = word_type(index_size_);
-      return Names{instance("count_digits", key, index, counting.threads, counting.items(key_.size), 32 / key_.size),
+      return Names{instance("count_digits", key, index, counting.threads, counting.items(key_.size)),
                    instance("sort_pass", key, value_type(), index, shape.threads, items, shape.blocks)};
     });
     const std::uint64_t tiles = blocks_over(count_, tile);
-    table_ = call_.cleared((1 + key_.size + tiles) * radix, word_dtype(index_size_));
-    const std::uint64_t counters = blocks_over(count_, std::uint64_t{counting.threads} * counting.items(key_.size));
+    const Buffer table = call_.cleared((1 + key_.size + tiles) * radix, word_dtype(index_size_));
+    const std::uint64_t counters =
+        blocks_over(count_, std::uint64_t{counting.threads} * counting.items(key_.size));
     call_.launcher(kernels[0], call_.resident_blocks(counting, counters), counting.threads)(
-        strided(keys), stride_of(keys), count_, descending_, table_);
-    move_keys_ = call_.launcher(kernels[1], tiles, shape.threads, tile * (key_.size + value_size_));
+        strided(keys), stride_of(keys), count_, descending_, table);
+    return {table, {}, call_.launcher(kernels[1], tiles, shape.threads, tile * (key_.size + value_size_))};
   }
 
   const Call& call_;
@@ -106,11 +116,10 @@ class Sorter {
   const std::uint64_t count_;
   const std::uint32_t index_size_, value_size_;
   const bool makes_positions_, descending_;
-  Buffer table_;
-  std::optional<Launcher> count_digit_, move_keys_;  ///< The first is for the host alone.
 };
 
-Buffer sort_alone(const Checks& checks, const Buffer& keys, Order order, const Options& options, bool gives_positions) {
+Buffer sort_alone(const Checks& checks, const Buffer& keys, Order order, const Options& options,
+                  bool gives_positions) {
   const Named input("keys", keys), out("out", options.out);
   const DType dtype = gives_positions ? int64 : keys.dtype();
   checks.numbers(input);
@@ -119,7 +128,8 @@ Buffer sort_alone(const Checks& checks, const Buffer& keys, Order order, const O
   const Call call(checks, options.stream, {input, out});
   Buffer result = call.result(options.out, keys.shape(), dtype);
   const Arrays given{keys, {}};
-  Sorter(call, given, order, gives_positions).run(given, gives_positions ? Arrays{{}, result} : Arrays{result, {}});
+  Sorter(call, given, order, gives_positions)
+      .run(given, gives_positions ? Arrays{{}, result} : Arrays{result, {}});
   return result;
 }
 
@@ -133,7 +143,8 @@ Buffer argsort(const Buffer& keys, Order order, const Options& options) {
   return sort_alone({"argsort"}, keys, order, options, true);
 }
 
-std::pair<Buffer, Buffer> sort_pairs(const Buffer& keys, const Buffer& values, Order order, const Options& options) {
+std::pair<Buffer, Buffer> sort_pairs(const Buffer& keys, const Buffer& values, Order order,
+                                     const Options& options) {
   const Checks checks{"sort_pairs"};
   const Named of_keys("keys", keys), of_values("values", values);
   const Named keys_out("out[0]", options.out), values_out("out[1]", options.second_out);

@@ -12,7 +12,8 @@ Kernels own_kernels(std::string name, std::string source_text, std::vector<std::
   const Ref<Program> program = Program::create(source);
   impl(*program).is_ours = true;
   Kernels kernels;
-  for (const std::string& instance : source.instantiate) kernels.push_back(program->unchecked_kernel(instance));
+  for (const std::string& instance : source.instantiate)
+    kernels.push_back(program->unchecked_kernel(instance));
   return kernels;
 }
 

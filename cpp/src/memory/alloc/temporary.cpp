@@ -11,7 +11,8 @@ struct InForeignGraph final : Allocation {
       : Allocation(queue.context, MemoryKind::device, extent, queue.timeline), stream(queue.stream) {}
 
   bool dispose() noexcept override {
-    release_in(*context, "a graph's memory", [&] { context->check(context->driver.free_to_pool(extent.begin, stream)); });
+    release_in(*context, "a graph's memory",
+               [&] { context->check(context->driver.free_to_pool(extent.begin, stream)); });
     return true;
   }
 
@@ -29,7 +30,8 @@ Buffer host::temporary(const Dims& shape, DType dtype, Context& context, const S
       entered.device.require(Feature::memory_pools);
       Address address = 0;
       entered.check(entered.driver.allocate_from_pool(own_pool(entered), size, queue.stream, address));
-      return BufferAccess::make_dense(new InForeignGraph(queue, {address, address + size}), address, shape, dtype, size);
+      return BufferAccess::make_dense(new InForeignGraph(queue, {address, address + size}), address, shape,
+                                      dtype, size);
     }
   }
   return empty(shape, dtype, {MemoryKind::device, &context, stream});

@@ -46,7 +46,8 @@ struct Carried<Position<Index>> {
   static constexpr bool exists = true, is_position = true;
 };
 
-/// Where one pass of a sort reads and writes. Positions start as a count, and end as 64 bits with no keys beside them.
+/// Where one pass of a sort reads and writes. Positions start as a count, and end as 64 bits with no keys
+/// beside them.
 template <class Bits, class Value>
 struct Ends {
   template <class Place>

@@ -34,19 +34,28 @@ Total<Op> combine_runs(Total<Op> total, const void* of_runs, unsigned count) {
   return total;
 }
 
+template <class Op, class Elements>
+Total<Op> fold(Elements from, Run run) {
+  // Totals side by side, which the compiler makes vectors of.
+  constexpr unsigned ways = 8;
+  Total<Op> totals[ways];
+  for (Total<Op>& total : totals) total = Op::identity();
+  const auto add = [&](unsigned way, Count i) {
+    totals[way] = Op::combine(totals[way], Total<Op>(Op::Number::decode(from[i])));
+  };
+  for (; run.first + ways <= run.end; run.first += ways) {
+#pragma GCC unroll 8
+    for (unsigned way = 0; way < ways; ++way) add(way, run.first + way);
+  }
+  for (; run.first < run.end; ++run.first) add(0, run.first);
+  return combine_runs<Op>(Op::identity(), totals, ways);
+}
+
 template <class Op>
 __global__ void reduce_runs(const void* x, long long x_stride, Count count, void* of_runs) {
   const Line<typename Op::Number::Bits> from(x, x_stride);
-  const auto add = [&](Total<Op>& total, Count i) {
-    total = Op::combine(total, Total<Op>(Op::Number::decode(from[i])));
-  };
-  // Four totals, so that no addition waits for the one before.
-  Total<Op> a = Op::identity(), b = a, c = a, d = a;
-  const Run run(count);
-  Count i = run.first;
-  for (; i + 4 <= run.end; i += 4) add(a, i), add(b, i + 1), add(c, i + 2), add(d, i + 3);
-  for (; i < run.end; ++i) add(a, i);
-  static_cast<Total<Op>*>(of_runs)[blockIdx.x] = Op::combine(Op::combine(a, b), Op::combine(c, d));
+  static_cast<Total<Op>*>(of_runs)[blockIdx.x] =
+      from.is_dense() ? fold<Op>(from.dense(), Run(count)) : fold<Op>(from, Run(count));
 }
 
 template <class Op>
@@ -60,13 +69,18 @@ __global__ void scan(const void* x, long long x_stride, void* out, long long out
                      bool exclusive, const Count* of_runs) {
   using Number = typename Op::Number;
   const Line<typename Number::Bits> from(x, x_stride), to(out, out_stride);
-  Total<Op> running = combine_runs<Op>(exclusive ? Op::start() : Op::identity(), of_runs, blockIdx.x);
   const Run run(count);
-  for (Count i = run.first; i < run.end; ++i) {
-    const Total<Op> next = Op::combine(running, Total<Op>(Number::decode(from[i])));
-    to[i] = Number::encode(exclusive ? running : next);
-    running = next;
-  }
+  const auto scan_run = [&](auto source, auto target, bool is_exclusive) {
+    Total<Op> running = combine_runs<Op>(is_exclusive ? Op::start() : Op::identity(), of_runs, blockIdx.x);
+#pragma GCC unroll 4
+    for (Count i = run.first; i < run.end; ++i) {
+      const Total<Op> next = Op::combine(running, Total<Op>(Number::decode(source[i])));
+      target[i] = Number::encode(is_exclusive ? running : next);
+      running = next;
+    }
+  };
+  if (!from.is_dense() || !to.is_dense()) return scan_run(from, to, exclusive);
+  exclusive ? scan_run(from.dense(), to.dense(), true) : scan_run(from.dense(), to.dense(), false);
 }
 
 template <class Flag>
@@ -78,8 +92,8 @@ __global__ void count_flags(const void* flags, long long flags_stride, Count cou
 }
 
 template <class Bits>
-__global__ void select(const void* x, long long x_stride, const void* flags, long long flags_stride, void* out,
-                       long long out_stride, Count count, void* selected, const Count* of_runs) {
+__global__ void select(const void* x, long long x_stride, const void* flags, long long flags_stride,
+                       void* out, long long out_stride, Count count, void* selected, const Count* of_runs) {
   Count place = combine_runs<Sum<Integer<Count, Count>>>(0, of_runs, blockIdx.x);
   const Count end = place + of_runs[blockIdx.x];
   if (blockIdx.x == gridDim.x - 1) *static_cast<Count*>(selected) = end;
@@ -106,8 +120,10 @@ __global__ void sort_pass(const void* keys, long long keys_stride, void* keys_ou
                           const void* values, long long values_stride, void* values_out,
                           long long values_out_stride, Count count, unsigned pass, bool descending,
                           const Count* table) {
-  const Ends<typename Key::Bits, Value> ends{
-      {keys, keys_stride}, {keys_out, keys_out_stride}, {values, values_stride}, {values_out, values_out_stride}};
+  const Ends<typename Key::Bits, Value> ends{{keys, keys_stride},
+                                             {keys_out, keys_out_stride},
+                                             {values, values_stride},
+                                             {values_out, values_out_stride}};
   Count places[radix], before = 0;
   for (unsigned digit = 0; digit < radix; ++digit) {
     for (unsigned block = 0; block < gridDim.x; ++block) {

@@ -128,7 +128,8 @@ __global__ void __launch_bounds__(Threads, Blocks)
   tile.load_striped(Line<Bits>(x, x_stride), own, items);
   const unsigned total = warp_reduce<Sum<Integer<unsigned, unsigned>>>(unsigned(__popc(chosen)));
   const Index start = chain.template before_warp<Threads>(total, 0);
-  if (chain.tile() == gridDim.x - 1 && threadIdx.x == Threads - 1) *static_cast<Count*>(selected) = start + total;
+  if (chain.tile() == gridDim.x - 1 && threadIdx.x == Threads - 1)
+    *static_cast<Count*>(selected) = start + total;
 
   const Line<Bits> to = Line<Bits>(out, out_stride).from(start);
   unsigned placed = 0;

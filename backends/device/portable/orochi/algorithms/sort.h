@@ -19,17 +19,15 @@ OROCHI_INLINE unsigned byte_of(unsigned word, unsigned index) {
 #endif
 }
 
-/// With `Copies` of each counter, fewer lanes meet in one bank of shared memory.
-template <class Key, class Index, int Threads, int Items, int Copies>
+template <class Key, class Index, int Threads, int Items>
 __global__ void __launch_bounds__(Threads)
     count_digits(const void* keys, long long stride, Count count, bool descending, Index* table) {
   using Bits = typename Key::Bits;
   constexpr unsigned counters = sizeof(Bits) * radix;
-  __shared__ unsigned counts[counters * Copies];
-  for (unsigned i = threadIdx.x; i < counters * Copies; i += Threads) counts[i] = 0;
+  __shared__ unsigned counts[counters];
+  for (unsigned i = threadIdx.x; i < counters; i += Threads) counts[i] = 0;
   __syncthreads();
   const unsigned own = warp_index() * lanes * Items + lane_index();
-  unsigned* const own_counts = counts + threadIdx.x % Copies;
   for (Count index = blockIdx.x; index * (Threads * Items) < count; index += gridDim.x) {
     const Tile<Threads * Items> tile(index, count);
     Bits items[Items];
@@ -40,14 +38,12 @@ __global__ void __launch_bounds__(Threads)
       const Count ordered = Key::ordered(items[i]);
 #pragma unroll
       for (unsigned pass = 0; pass < sizeof(Bits); ++pass)
-        atomicAdd(own_counts + pass * radix * Copies + byte_of(ordered >> pass / 4 * 32, pass % 4) * Copies, 1u);
+        atomicAdd(counts + pass * radix + byte_of(ordered >> pass / 4 * 32, pass % 4), 1u);
     }
   }
   __syncthreads();
   for (unsigned i = threadIdx.x; i < counters; i += Threads) {
-    Index total = 0;
-    for (unsigned copy = 0; copy < Copies; ++copy) total += counts[i * Copies + (copy + i) % Copies];
-    if (total != 0) atomicAdd(&table[radix + (descending ? i ^ (radix - 1) : i)], total);
+    if (counts[i] != 0) atomicAdd(&table[radix + (descending ? i ^ (radix - 1) : i)], Index(counts[i]));
   }
 }
 
@@ -63,10 +59,7 @@ class DigitChain {
 
   /// Several tiles are asked at once, as each answer takes a trip to memory.
   OROCHI_INLINE Index look_back(unsigned tile) const {
-#ifndef BATCH
-#define BATCH 4
-#endif
-    constexpr unsigned batch = BATCH;
+    constexpr unsigned batch = 4;
     Index before = 0;
     for (const Index* next = word_ - radix;;) {
       Index words[batch];
@@ -92,39 +85,6 @@ class DigitChain {
 /// The lanes whose digit is this one's. It takes the same time however many agree.
 OROCHI_INLINE lane_mask lanes_with_digit(unsigned digit) {
   lane_mask peers = OROCHI_FULL_MASK;
-#if MATCH == 1
-  unsigned same[8];
-#pragma unroll
-  for (unsigned bit = 0; bit < 8; ++bit)
-    asm volatile(
-        "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-        "  vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
-        : "=r"(same[bit])
-        : "r"(digit), "r"(1 << bit));
-  peers = same[0] & same[1];
-#pragma unroll
-  for (unsigned bit = 2; bit < 8; bit += 2) asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(same[bit]), "r"(same[bit + 1]));
-  return peers;
-#elif MATCH == 2
-  unsigned same[8];
-#pragma unroll
-  for (unsigned bit = 0; bit < 5; ++bit)
-    asm volatile(
-        "{ .reg .pred set; .reg .u32 v; and.b32 v, %1, %2; setp.ne.u32 set, v, 0;"
-        "  vote.sync.ballot.b32 v, set, -1; lop3.b32 %0, %0, v, %3, 0x60; }"
-        : "+r"(peers)
-        : "r"(digit), "r"(1 << bit), "r"((lane_index() >> bit & 1) - 1));
-#pragma unroll
-  for (unsigned bit = 5; bit < 8; ++bit)
-    asm volatile(
-        "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-        "  vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
-        : "=r"(same[bit])
-        : "r"(digit), "r"(1 << bit));
-  return __shfl_sync(~0u, peers, digit) & same[5] & same[6] & same[7];
-#elif MATCH == 3
-  return __match_any_sync(~0u, digit);
-#endif
 #pragma unroll
   for (unsigned bit = 1; bit < radix; bit *= 2) {
 #if OROCHI_CUDA
@@ -155,12 +115,14 @@ OROCHI_INLINE Index before_digit(Index count, Index (&of_warps)[radix / lanes]) 
   }
   __syncthreads();
 #pragma unroll
-  for (unsigned warp = 0; warp + 1 < radix / lanes; ++warp) before += warp < warp_index() ? of_warps[warp] : 0;
+  for (unsigned warp = 0; warp + 1 < radix / lanes; ++warp)
+    before += warp < warp_index() ? of_warps[warp] : 0;
   return before;
 }
 
 template <class Value, unsigned Most, int Items>
-OROCHI_INLINE void load_values(Line<Value> values, const Tile<Most>& tile, unsigned own, Value (&items)[Items]) {
+OROCHI_INLINE void load_values(Line<Value> values, const Tile<Most>& tile, unsigned own,
+                               Value (&items)[Items]) {
   if constexpr (Carried<Value>::is_position) {
     if (!values.data) {
 #pragma unroll
@@ -179,14 +141,16 @@ __global__ void __launch_bounds__(Threads, Blocks)
               Count count, unsigned pass, bool descending, Index* table) {
   using Bits = typename Key::Bits;
   constexpr unsigned warps = Threads / lanes, most = Threads * Items;
-  static_assert(Threads >= radix && most < 1 << 16, "a thread for each digit, and 16 bits for a place");
+  static_assert(Threads >= radix, "each digit needs a thread");
   extern __shared__ Pack<unsigned, 4> orochi_tile[];
   Bits* const sorted_keys = reinterpret_cast<Bits*>(orochi_tile);
   Value* const sorted_values = reinterpret_cast<Value*>(sorted_keys + most);
   __shared__ unsigned places[warps][radix], in_tile[radix / lanes];
   __shared__ Index shifts[radix], in_all[radix / lanes];
-  const Ends<Bits, Value> ends{
-      {keys, keys_stride}, {keys_out, keys_out_stride}, {values, values_stride}, {values_out, values_out_stride}};
+  const Ends<Bits, Value> ends{{keys, keys_stride},
+                               {keys_out, keys_out_stride},
+                               {values, values_stride},
+                               {values_out, values_out_stride}};
 
   unsigned* const warp_places = places[warp_index()];
 #pragma unroll
@@ -254,11 +218,8 @@ __global__ void __launch_bounds__(Threads, Blocks)
   }
   __syncthreads();
 
-#ifdef EARLY_VALUES
   load_values(ends.values, tile, own, own_values);
-#endif
   const lane_mask higher_lanes = ~lane_mask(1) << lane_index();
-  unsigned own_places[(Items + 1) / 2] = {};
 #pragma unroll
   for (int i = 0; i < Items; ++i) {
     const unsigned digit = byte_of(digits[i / 4], i % 4);
@@ -268,26 +229,14 @@ __global__ void __launch_bounds__(Threads, Blocks)
     if ((peers & higher_lanes) == 0) warp_places[digit] = place + 1;
     __syncwarp();
     sorted_keys[place] = own_keys[i];
-#ifdef EARLY_VALUES
     if constexpr (Carried<Value>::exists) sorted_values[place] = own_values[i];
-#endif
-    own_places[i / 2] |= place << i % 2 * 16;
   }
 
-#ifndef EARLY_VALUES
-  load_values(ends.values, tile, own, own_values);
-#endif
   if (has_digit && index != 0) {
     const Index before = chain.look_back(index);
     chain.tell_complete(before + here);
     shifts[threadIdx.x] = before - begin;
   }
-#ifndef EARLY_VALUES
-  if constexpr (Carried<Value>::exists) {
-#pragma unroll
-    for (int i = 0; i < Items; ++i) sorted_values[own_places[i / 2] >> i % 2 * 16 & 0xffff] = own_values[i];
-  }
-#endif
   __syncthreads();
 
   const auto write = [&](const Ends<Bits, Value>& to, unsigned place) {

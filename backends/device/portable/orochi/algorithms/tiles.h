@@ -175,10 +175,8 @@ class Chain {
 
  private:
   enum State : unsigned { nothing, own, complete };
-#ifndef SLOT
-#define SLOT 4
-#endif
-  static constexpr int halves = sizeof(Value) / 4, slot_words = SLOT;
+  /// A slot has a cache line to itself, as many blocks poll it.
+  static constexpr int slot_words = 16, halves = sizeof(Value) / 4;
   using Halves = Pack<unsigned, halves>;
 
   OROCHI_INLINE Count* slot(unsigned tile) const { return slots_ + (Count(tile) + 1) * slot_words; }
@@ -201,19 +199,11 @@ class Chain {
   /// Each lane listens to one earlier tile, the nearest first.
   OROCHI_INLINE Value look_back() const {
     Value before = Op::identity();
-#ifdef DELAY
-    __nanosleep(DELAY);
-#endif
     for (unsigned end = tile_;;) {
       Value value = Op::identity();
       const State state = lane_index() < end ? hear(end - 1 - lane_index(), value) : complete;
       const lane_mask completed = vote(state == complete), needed = completed ^ (completed - 1);
-      if ((vote(state == nothing) & needed) != 0) {
-#ifdef BACKOFF
-        __nanosleep(BACKOFF);
-#endif
-        continue;
-      }
+      if ((vote(state == nothing) & needed) != 0) continue;
       before = Op::combine(warp_reduce<Op>(needed >> lane_index() & 1 ? value : Op::identity()), before);
       if (completed != 0) return before;
       end -= lanes;
