@@ -21,6 +21,10 @@ std::uint32_t alignment_of(const Buffer& array) {
                                   static_cast<std::uint32_t>(array.address() | stride_of(array)));
 }
 
+bool is_aligned(const Buffer& array) {
+  return array.size() == 0 || alignment_of(array) == algorithms::alignment_of(array.dtype().size);
+}
+
 }  // namespace
 
 Call::Call(const Checks& checks, const StreamRef& stream, std::initializer_list<Named> arrays)
@@ -57,10 +61,10 @@ Buffer Call::cleared(std::uint64_t count, DType dtype) const {
   return buffer;
 }
 
-Buffer Call::aligned(const Buffer& array) const {
-  return alignment_of(array) == algorithms::alignment_of(array.dtype().size) || array.size() == 0
-             ? array
-             : copy_of(array);
+Buffer Call::aligned(const Buffer& array) const { return is_aligned(array) ? array : copy_of(array); }
+
+Buffer Call::aligned_output(const Buffer& array) const {
+  return is_aligned(array) ? array : scratch(array.size(), array.dtype());
 }
 
 Buffer Call::copy_of(const Buffer& array) const {

@@ -29,8 +29,9 @@ class Call {
   Buffer scratch(std::uint64_t count, DType dtype) const;
   Buffer cleared(std::uint64_t count, DType dtype) const;
 
-  /// The array, if kernels can reach its elements; else a copy, which `put_back` returns.
+  /// The array, if kernels can reach its elements; else a stand-in, which `put_back` writes to it.
   Buffer aligned(const Buffer& array) const;
+  Buffer aligned_output(const Buffer& array) const;  ///< The stand-in is not initialized.
   Buffer copy_of(const Buffer& array) const;
   void put_back(const Buffer& array, const Buffer& stand_in) const;
 

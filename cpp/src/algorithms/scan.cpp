@@ -47,7 +47,7 @@ Buffer any_scan(const Buffer& x, Op op, const Options& options, bool exclusive) 
   const Call call(checks, options.stream, {input, out});
   Buffer result = call.result(options.out, x.shape(), x.dtype());
   if (x.size() == 0) return result;
-  const Buffer to = call.aligned(result);
+  const Buffer to = call.aligned_output(result);
   (call.shapes() ? scan_on_gpu : scan_on_host)(call, call.aligned(x), to, op, exclusive);
   call.put_back(result, to);
   return result;
@@ -129,7 +129,7 @@ Buffer reduce(const Buffer& x, Op op, const Options& options) {
   checks.no_second_output(options.second_out);
   const Call call(checks, options.stream, {input, out});
   Buffer result = call.result(options.out, {}, x.dtype());
-  const Buffer to = call.aligned(result);
+  const Buffer to = call.aligned_output(result);
   (call.shapes() ? reduce_on_gpu : reduce_on_host)(call, call.aligned(x), to, op);
   call.put_back(result, to);
   return result;
@@ -149,7 +149,7 @@ std::pair<Buffer, Buffer> select(const Buffer& x, const Buffer& flags, const Opt
                    call.result(options.second_out, {}, int64));
   // In place, a block would write where an earlier one may still be reading.
   const Selection job{is_same(x, result.first) ? call.copy_of(x) : call.aligned(x), flags,
-                      call.aligned(result.first), call.aligned(result.second)};
+                      call.aligned(result.first), call.aligned_output(result.second)};
   (call.shapes() ? select_on_gpu : select_on_host)(call, job);
   call.put_back(result.first, job.out);
   call.put_back(result.second, job.count);

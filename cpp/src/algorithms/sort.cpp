@@ -40,11 +40,11 @@ class Sorter {
     const std::uint32_t passes = key_.size;
     // A lone pass cannot write where it reads.
     const auto source = [&](const Buffer& array, bool is_output) {
-      return array.closed() ? array : passes == 1 && is_output ? call_.copy_of(array) : call_.aligned(array);
+      return passes == 1 && is_output && !array.closed() ? call_.copy_of(array) : call_.aligned(array);
     };
     const Arrays first{source(input.keys, is_same(input.keys, output.keys)),
                        source(input.values, is_same(input.values, output.values))};
-    const Arrays last{source(output.keys, false), source(output.values, false)};
+    const Arrays last{call_.aligned_output(output.keys), call_.aligned_output(output.values)};
     const Arrays odd = passes > 1 ? spare() : Arrays();
     // The output serves between passes too, unless it is of another type or slow to write.
     const bool can_reuse = !makes_positions_ && last.keys.is_contiguous() && last.values.is_contiguous();
