@@ -8,9 +8,10 @@ namespace oro::backends::rtc {
 namespace {
 
 /// Neither compiler has a C library. What kernels use of these headers is in orochi/libc.h.
-constexpr std::array c_headers{"assert.h", "cassert", "float.h",  "cfloat",  "limits.h", "climits",
-                               "math.h",   "cmath",   "stddef.h", "cstddef", "stdint.h", "cstdint",
-                               "stdio.h",  "cstdio",  "stdlib.h", "cstdlib", "string.h", "cstring"};
+constexpr std::array c_headers{"assert.h",  "cassert",    "float.h",    "cfloat",   "limits.h", "climits",
+                               "math.h",    "cmath",      "stddef.h",   "cstddef",  "stdint.h", "cstdint",
+                               "stdio.h",   "cstdio",     "stdlib.h",   "cstdlib",  "string.h", "cstring",
+                               "stdbool.h", "stdalign.h", "inttypes.h", "cinttypes"};
 
 }  // namespace
 

@@ -116,7 +116,8 @@ void add_headers(const CompileRequest& request, const std::vector<std::string>& 
   job.text.insert(0, "#define OROCHI_WITH_TOOLKIT\n");
   for (const std::string& folder : folders) job.options.push_back("-I" + folder);
   // NVRTC cannot read the toolkit's own of these.
-  for (const char* name : {"type_traits", "limits", "utility", "thrust/complex.h", "cub/cub.cuh"})
+  for (const char* name : {"type_traits", "limits", "utility", "tuple", "array", "functional", "algorithm",
+                           "thrust/complex.h", "cupy/complex.cuh", "cub/cub.cuh"})
     job.headers.emplace(name, toolkit_headers().at(name));
 }
 

@@ -25,8 +25,10 @@ void for_each_text(const backends::CompileRequest& request, Visit visit) {
 
 /// What the prelude has and plain NVRTC lacks, but for its macros.
 bool is_extra_type(std::string_view name) {
+  if (name == "cudaTextureObject_t" || name == "cudaSurfaceObject_t") return false;
   return is_any(name, {"half", "half2", "nv_bfloat16", "nv_bfloat162", "uint", "ushort", "ulong", "uchar"}) ||
-         ((starts_with(name, "int") || starts_with(name, "uint")) && ends_with(name, "_t"));
+         ((starts_with(name, "int") || starts_with(name, "uint") || starts_with(name, "cuda")) &&
+          ends_with(name, "_t"));
 }
 
 /// Whether a word that follows `last` is being declared, rather than used as a type.

@@ -20,14 +20,18 @@ OROCHI_MODES(OROCHI_EACH, )
 #define OROCHI_AS_FLOAT(name, suffix, mode, Integer, a) __float2##name##suffix(a)
 #define OROCHI_SATURATED(name, suffix, mode, Integer, a) orochi::detail::to_integer<Integer>(mode, a)
 // These two are hidden by macros where the source has its own.
+#if !OROCHI_CUDA  // NVRTC warns of these pragmas, and nothing after this needs the macros there.
 #pragma push_macro("uint")
 #pragma push_macro("ushort")
+#endif
 #undef uint
 #undef ushort
 OROCHI_MODES(OROCHI_EACH, short, short, OROCHI_SATURATED) OROCHI_MODES(OROCHI_EACH, ushort, unsigned short, OROCHI_SATURATED)
 OROCHI_MODES(OROCHI_EACH, int, int, OROCHI_AS_FLOAT) OROCHI_MODES(OROCHI_EACH, uint, unsigned, OROCHI_AS_FLOAT)
+#if !OROCHI_CUDA
 #pragma pop_macro("uint")
 #pragma pop_macro("ushort")
+#endif
 OROCHI_MODES(OROCHI_EACH, ll, long long, OROCHI_AS_FLOAT) OROCHI_MODES(OROCHI_EACH, ull, unsigned long long, OROCHI_AS_FLOAT)
 #undef OROCHI_SATURATED
 #undef OROCHI_AS_FLOAT

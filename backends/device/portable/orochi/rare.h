@@ -22,6 +22,15 @@ OROCHI_BOTH(max) OROCHI_BOTH(min)
 #undef OROCHI_BOTH
 #undef OROCHI_EACH
 
+// Headers declare their host functions beside their kernels.
+typedef int cudaError_t;
+typedef struct CUstream_st* cudaStream_t;
+typedef struct CUevent_st* cudaEvent_t;
+typedef struct CUgraph_st* cudaGraph_t;
+typedef struct CUgraphExec_st* cudaGraphExec_t;
+typedef struct CUgraphNode_st* cudaGraphNode_t;
+typedef struct cudaArray* cudaArray_t;
+
 OROCHI_FALLBACK void __prof_trigger(int) {}
 OROCHI_FALLBACK void __brkpt() { __builtin_trap(); }
 
