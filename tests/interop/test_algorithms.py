@@ -71,3 +71,23 @@ def test_another_librarys_capture_is_given_none_of_our_blocks(no_leak):
         theirs.driver.call("cuStreamEndCapture", theirs.handle, ctypes.byref(graph))
         theirs.driver.call("cuGraphDestroy", graph)
     assert oro.memory_stats().reserved == before.reserved
+
+
+@pytest.mark.layers("hip-standin")
+def test_a_graph_that_hip_captured_for_another_library_sorts():
+    keys, theirs = oro.to_device(KEYS[:3000]), TheirStream()
+    out, driver = oro.zeros_like(keys), theirs.driver
+    graph = ctypes.c_void_p()
+    driver.call("hipStreamBeginCapture", theirs.handle, 0)
+    algorithms.sort(keys, out=out, stream=theirs)
+    driver.call("hipStreamEndCapture", theirs.handle, ctypes.byref(graph))
+    ready = driver.get("hipGraphInstantiate", graph, 0, 0, 0)
+    assert not out.numpy().any()
+    for _ in range(2):
+        driver.call("hipGraphLaunch", ready, theirs.handle)
+        theirs.synchronize()
+        np.testing.assert_array_equal(out.numpy(), np.sort(KEYS[:3000]))
+        out.fill(0)
+        out.synchronize()
+    driver.call("hipGraphExecDestroy", ready)
+    driver.call("hipGraphDestroy", graph)
