@@ -261,6 +261,7 @@ class Driver {
   virtual Status set_pool_attribute(Handle pool, PoolAttribute attribute, std::uint64_t value) = 0;
   virtual Status set_pool_access(Handle pool, int ordinal, Access access) = 0;
   virtual Status trim_pool(Handle pool, std::size_t keep) = 0;
+  /// On a GPU, a null pool stands for that of the stream's device.
   virtual Status allocate_from_pool(Handle pool, std::size_t size, Handle stream, Address& out) = 0;
   virtual Status free_to_pool(Address address, Handle stream) = 0;
 

@@ -47,6 +47,7 @@
   X(set_pool_access, memory_pools, int(Handle, const AccessDescriptor*, size_t))                         \
   X(trim_pool, memory_pools, int(Handle, size_t))                                                        \
   X(allocate_from_pool, memory_pools, int(Address*, size_t, Handle, Handle))                             \
+  X(allocate_in_order, memory_pools, int(Address*, size_t, Handle))                                      \
   X(free_to_pool, memory_pools, int(Address, Handle))                                                    \
   X(advise, managed_advice, int(Address, size_t, Advice, int))                                           \
   X(prefetch, managed_advice, int(Address, size_t, int, Handle))                                         \

@@ -38,7 +38,8 @@ class MemoryCalls : public Driver {
   Status set_pool_access(Handle pool, int ordinal, Access access) override;
   Status trim_pool(Handle pool, std::size_t keep) final { return api_.trim_pool(pool, keep); }
   Status allocate_from_pool(Handle pool, std::size_t size, Handle stream, Address& out) override {
-    return api_.allocate_from_pool(&out, size, pool, stream);
+    return pool ? api_.allocate_from_pool(&out, size, pool, stream)
+                : api_.allocate_in_order(&out, size, stream);
   }
   Status free_to_pool(Address address, Handle stream) override { return api_.free_to_pool(address, stream); }
 

@@ -45,6 +45,7 @@
   X(set_pool_access, cuMemPoolSetAccess, 11020)                      \
   X(trim_pool, cuMemPoolTrimTo, 11020)                               \
   X(allocate_from_pool, cuMemAllocFromPoolAsync, 11020)              \
+  X(allocate_in_order, cuMemAllocAsync, 11020)                       \
   X(free_to_pool, cuMemFreeAsync, 11020)                             \
   X(advise, cuMemAdvise, 8000)                                       \
   X(prefetch, cuMemPrefetchAsync, 8000)                              \

@@ -44,6 +44,7 @@
   X(set_pool_access, hipMemPoolSetAccess)                          \
   X(trim_pool, hipMemPoolTrimTo)                                   \
   X(allocate_from_pool, hipMallocFromPoolAsync)                    \
+  X(allocate_in_order, hipMallocAsync)                             \
   X(free_to_pool, hipFreeAsync)                                    \
   X(advise, hipMemAdvise)                                          \
   X(prefetch, hipMemPrefetchAsync)                                 \

@@ -1,6 +1,5 @@
 // Scratch memory for one operation. A graph of ours keeps what it used. Another library's cannot, so there
 // the allocation and the free are recorded in the graph.
-#include "memory/alloc/pool.hpp"
 #include "memory/alloc/resource.hpp"
 
 namespace oro {
@@ -28,8 +27,9 @@ Buffer host::temporary(const Dims& shape, DType dtype, Context& context, const S
     const Scope scope(entered);
     if (!queue.timeline->has_capture() && queue.is_being_captured()) {
       entered.device.require(Feature::memory_pools);
+      // Not from our pool, which HIP 7 cannot make during a capture.
       Address address = 0;
-      entered.check(entered.driver.allocate_from_pool(own_pool(entered), size, queue.stream, address));
+      entered.check(entered.driver.allocate_from_pool(nullptr, size, queue.stream, address));
       return BufferAccess::make_dense(new InForeignGraph(queue, {address, address + size}), address, shape,
                                       dtype, size);
     }
