@@ -2,7 +2,7 @@
 #
 #   make demo       install the package, and run its demo
 #   make test       the quick linters, and the suite on the cpu back end and on both stand-ins
-#   make test-all   that, then the rest of what needs no GPU: gfx1100, the sanitizers, installs, clang-tidy
+#   make test-all   that, then the rest of what needs no GPU: gfx1100, the sanitizers, Python 3.14t, installs, clang-tidy
 #   make test-gpu   the conformance suite, on this machine's NVIDIA or AMD card
 #   make lint       the linters and the type checker alone
 #   make setup      what `make test-all` needs, for running tests/run.py by hand
@@ -34,6 +34,7 @@ CONFIGURE := build/venv/bin/cmake --log-level=WARNING -G Ninja -DOROCHI_WERROR=O
 COMPILE := build/venv/bin/ninja --quiet -j $(JOBS) -C
 CUDA_INCLUDE := $(CURDIR)/build/nvidia/cu13/include
 HIP := $(if $(shell command -v micromamba)$(wildcard build/hip/ready),build/hip/ready)
+FREE_THREADED := $(if $(shell command -v micromamba),build/free-threaded/ready)
 TESTED := $(VENV) $(HIP) build/hip-headers/ready build/dist/ready standins
 
 demo: build/user/ready
@@ -53,7 +54,7 @@ test-gpu: build/user/ready
 lint: compile-commands
 	$(RUN) lint tidy
 
-setup: $(TESTED) asan tsan compile-commands
+setup: $(TESTED) $(FREE_THREADED) asan tsan compile-commands
 
 clean:
 	rm -rf build
@@ -91,6 +92,22 @@ build/dist/ready: $(VENV) $(SOURCES)
 	TMPDIR="$(CURDIR)/build/tmp" build/venv/bin/pyproject-build --no-isolation --outdir build/dist \
 	  -Cbuild-dir=build -Ccmake.define.OROCHI_WERROR=ON >build/dist/log 2>&1 || { cat build/dist/log; exit 1; }
 	$(PIP) install --force-reinstall --no-deps build/dist/*.whl
+	@touch $@
+
+build/free-threaded/made: requirements-dev.txt | $(VENV) $(HIP)
+	rm -rf $(@D)
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --channel conda-forge python-freethreading=3.14 pip
+	$(@D)/bin/python -m pip -qq install --no-compile --constraint requirements-dev.txt \
+	  numpy pytest pytest-timeout hypothesis pybind11 scikit_build_core
+	ln -s "$(CURDIR)/build/nvidia" $(@D)/lib/python3.14t/site-packages/nvidia
+	@touch $@
+
+# From the same sdist at the same depth, so that ccache has all but the bindings.
+build/free-threaded/ready: build/free-threaded/made build/dist/ready
+	rm -rf build/tmp/free-threaded && mkdir -p build/tmp/free-threaded
+	tar -xf build/dist/*.tar.gz -C build/tmp/free-threaded
+	$(@D)/bin/python -m pip -qq install --no-build-isolation --no-deps --force-reinstall \
+	  -Cbuild-dir=build -Ccmake.define.OROCHI_WERROR=ON build/tmp/free-threaded/*
 	@touch $@
 
 standins: $(VENV) $(HIP)

@@ -322,6 +322,12 @@ class Driver {
   virtual Status synchronize_stream(Handle stream) = 0;
   virtual Status wait_event(Handle stream, Handle event) = 0;  ///< The event may be another context's.
   virtual Status queue_callback(Handle stream, void (*callback)(void*), void* data) = 0;
+  /// Unlike a callback, it is called after a fault too, with its code. Not for a stream that is being
+  /// captured, nor where streams are synchronous.
+  using Notice = void (*)(Handle stream, int code, void* data);
+  virtual Status queue_notice(Handle /*stream*/, Notice /*notice*/, void* /*data*/) {
+    return {code::not_supported, "queue_notice"};
+  }
   virtual Status create_event(EventFlags flags, Handle& out) = 0;
   virtual Status destroy_event(Handle event) = 0;
   virtual Status record_event(Handle event, Handle stream) = 0;
@@ -333,6 +339,11 @@ class Driver {
   virtual Status begin_capture(Handle stream) = 0;  ///< In relaxed mode.
   /// Ends the capture even if it fails, and gives a graph that is ready to launch.
   virtual Status end_capture(Handle stream, Handle& out) = 0;
+  /// The same, but it may change `graph` to hold the captured work, and give that. Launches that are queued
+  /// already stay as they were. HIP does not: its update leaks device memory, and can fail without a word.
+  virtual Status end_capture_over(Handle stream, Handle /*graph*/, Handle& out) {
+    return end_capture(stream, out);
+  }
   /// Also true of a broken capture, and of a default stream whose use would break someone's capture.
   virtual Status is_capturing(Handle stream, bool& out) = 0;
   /// Swaps the thread's capture mode with `mode`. Needs no context.

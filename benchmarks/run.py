@@ -12,8 +12,10 @@ from pathlib import Path
 import built
 import cpu_kernel
 import everyday
+import frameworks
 import no_driver
 import report
+import scaling
 import startup
 import transfers
 from calls import Calls
@@ -28,9 +30,11 @@ PARTS: dict[str, Callable[[], Iterator[Result]]] = {
     "no-driver": no_driver.run,
     "startup": startup.run,
     "cpu": cpu_kernel.run,
+    "scaling": scaling.run,
+    "frameworks": frameworks.run,
 }
 NEED_CUDA = ("calls", "everyday", "transfers")
-PEERS = ("cuda-core", "cuda-bindings", "cupy", "torch", "triton", "numpy", "pybind11", "nanobind")
+PEERS = ("cuda-core", "cuda-bindings", "cupy", "torch", "triton", "jax", "numpy", "pybind11", "nanobind")
 
 
 def describe_machine() -> dict[str, str]:

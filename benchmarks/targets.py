@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from built import CORE_JOBS
 from everyday import COPIES, FILLS, PLAIN
+from frameworks import EXPORT, XLA
 from harness import CORE, FLOOR, OURS, Result
 from transfers import HEADLINE, PINNED_SIZES, SIZES, size_name
 
@@ -65,6 +66,14 @@ def _targets() -> Iterator[Target]:
             yield Target(f"{direction}, {size_name(size)}", OURS, (FLOOR,), 1.05, allowance=1000)
         for size in PINNED_SIZES:
             yield Target(f"pinned {direction}, {size_name(size)}", OURS, (FLOOR,), 1.03)
+    yield Target("update a graph", OURS, ("capturing anew",), 0.5)
+    for job in ("time a kernel of 2,000 steps", "time a kernel of 100,000 steps"):
+        yield Target(job, OURS, ("do_bench",), 1.1)
+        yield Target(job, "do_bench", (OURS,), 1.1)
+    yield Target("annotate", OURS, (), 300)
+    yield Target("a call under jax.jit", OURS, (XLA,), 1.2)
+    for way in (OURS, "another array each time"):
+        yield Target("launch on a JAX array", way, (EXPORT,), 1, allowance=3000)
     yield Target("pinned staging memory", OURS, (), 64)
     yield Target("host memory of a live buffer", OURS, (), 400)
     for job in CORE_JOBS:

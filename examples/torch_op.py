@@ -1,7 +1,7 @@
 """A fused PyTorch op, SwiGLU, whose forward and backward passes are one kernel each.
 
 The same source runs on NVIDIA and AMD GPUs and on the CPU. The op takes any strides and any float,
-and works with autograd and torch.compile.
+and works with autograd, torch.compile and torch's CUDA graphs.
 """
 
 import contextlib

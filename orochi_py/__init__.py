@@ -1,6 +1,6 @@
 """One Python API for NVIDIA GPUs, AMD GPUs and the CPU, chosen at run time by OROCHI_BACKEND."""
 
-from . import _locate
+from . import _locate, _on_demand
 from ._core import (
     Access,
     AddressMode,
@@ -50,11 +50,14 @@ from ._core import (
     Stream,
     Texture,
     TextureArray,
+    Timing,
     UnsupportedError,
     VirtualMemory,
     __version__,
+    annotate,
     asbuffer,
     backend,
+    benchmark,
     cache_info,
     clear_cache,
     copy,
@@ -131,11 +134,14 @@ __all__ = [
     "Stream",
     "Texture",
     "TextureArray",
+    "Timing",
     "UnsupportedError",
     "VirtualMemory",
     "__version__",
+    "annotate",
     "asbuffer",
     "backend",
+    "benchmark",
     "cache_info",
     "clear_cache",
     "copy",
@@ -164,3 +170,4 @@ __all__ = [
 ]
 
 _locate.announce_package_roots()
+_on_demand.offer(__name__, "jax")

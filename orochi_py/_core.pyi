@@ -1,6 +1,6 @@
 # Written by tools/write_interface.py from cpp/python/api: edit that.
 import enum
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from types import TracebackType
 from typing import Any, Literal, NamedTuple, SupportsIndex, final
 
@@ -12,6 +12,7 @@ from ._types import (
     Argument,
     Array,
     BackendLike,
+    Decorated,
     DeviceLike,
     DType,
     Index,
@@ -512,8 +513,11 @@ class Stream:
     def add_callback(self, callback: Callable[[], object]) -> None:
         """Calls `callback()` on a thread of the driver's when the stream gets there. It must not call this
         library, nor use the GPU."""
-    def capture(self) -> _Capture:
-        """For `with`: work queued in the block is recorded into the Graph that it gives, not run."""
+    def capture(self, *, update: Graph | None = None) -> _Capture:
+        """For `with`: work queued in the block is recorded into the Graph that it gives, not run. With
+        `update` it replaces that graph's work, unless the block raises."""
+    def __await__(self) -> Generator[Any]:
+        """Waits as `synchronize` does, without blocking asyncio's event loop."""
     def __cuda_stream__(self) -> tuple[int, int]:
         """The stream protocol: `(0, handle)`."""
 
@@ -551,6 +555,8 @@ class Event:
         """Records it on any stream, or on its context's default one, and gives it."""
     def elapsed_ms(self, start: Event) -> float:
         """Milliseconds from `start` to this event. Waits for both, which need `timing=True`."""
+    def __await__(self) -> Generator[Any]:
+        """Waits as `synchronize` does, without blocking asyncio's event loop."""
     def share(self) -> SharedEvent:
         """A handle that another process can open. Needs `interprocess=True`."""
 
@@ -1186,3 +1192,58 @@ class Kernel:
         self, shared_bytes: SupportsIndex = 0, *, context: Context | None = None
     ) -> LaunchShape:
         """The block size with the highest occupancy, as a `LaunchShape`."""
+
+@final
+class _Notifier:
+    """The waits of one event loop, for its thread alone."""
+    def __new__(cls) -> Self: ...
+    def fileno(self) -> int:
+        """Readable when there is something to take."""
+    def watch(self, awaited: Stream | Event, ticket: int) -> bool:
+        """False if there is nothing to wait for."""
+    def take(self) -> list[tuple[int, BaseException | None]]:
+        """The waits that have ended, and how."""
+
+class Timing(NamedTuple):
+    """What `benchmark` measured. `spread` is the distance between the quartiles, as a share of the
+    median."""
+
+    median_ms: float
+    min_ms: float
+    spread: float
+    runs: int
+
+def benchmark(function: Callable[[], object], *, stream: StreamLike | None = None) -> Timing:
+    """Calls `function()` many times, after a warm-up, and times the work that it queues on `stream`,
+    or on the default stream, with the device's cache cold."""
+
+@final
+class annotate:
+    """A named range in Nsight (NVTX) or rocprof (ROCTX), for `with` or as a decorator. It does nothing
+    where neither listens."""
+    def __new__(cls, name: str) -> Self: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+    @property
+    def name(self) -> str:
+        """What the profiler shows."""
+    def __call__(self, function: Decorated) -> Decorated: ...
+    def _start(self) -> tuple[int, int]:
+        """Begins a range that need not nest."""
+    @staticmethod
+    def _end(nvtx: int, roctx: int) -> None:
+        """Ends that."""
+
+def _describe_for_xla(
+    launcher: Launcher, arguments: tuple[object, ...], device: Device
+) -> tuple[list[int], bool]:
+    """Checks a traced launch. Gives its attribute, and whether XLA's graphs may hold it."""
+
+def _xla_handler(backend: str, is_recordable: bool, minor: int) -> CapsuleType:
+    """For `jax.ffi.register_ffi_target`."""

@@ -1,8 +1,8 @@
 # What arguments may be. Wherever a member of an enum is taken, so is its name in any letter case.
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import EllipsisType
-from typing import Any, ClassVar, Protocol, SupportsIndex, TypeAlias, type_check_only
+from typing import Any, ClassVar, Protocol, SupportsIndex, TypeAlias, TypeVar, type_check_only
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -50,6 +50,7 @@ BackendLike: TypeAlias = Backend | str | None
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Number: TypeAlias = complex | np.number[Any] | np.bool_
 MacroValue: TypeAlias = str | Number | None
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
 @type_check_only
 class _Dataclass(Protocol):

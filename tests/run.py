@@ -2,7 +2,8 @@
 
     python tests/run.py                   everything that needs no GPU, after `make setup`
     python tests/run.py --quick           the part of that which `make test` runs; --slow is the rest
-    python tests/run.py LAYER...          some of: lint, tidy, asan, tsan, cpu, cuda-standin, hip-standin, gpu
+    python tests/run.py LAYER...          some of: lint, tidy, asan, tsan, cpu, cuda-standin, hip-standin,
+                                          free-threaded, gpu
     python tests/run.py LAYER ARGUMENT... the arguments go to pytest, or to ctest for asan and tsan
     python tests/run.py LAYER --exec COMMAND...   any command, in that layer's environment
 
@@ -29,7 +30,7 @@ BUILD = ROOT / "build"
 
 SANITIZERS = ("asan", "tsan")
 LINTERS = ("lint", "tidy")
-DEFAULT_LAYERS = (*LINTERS, "cpu", "cuda-standin", "hip-standin", *SANITIZERS)
+DEFAULT_LAYERS = (*LINTERS, "cpu", "cuda-standin", "hip-standin", "free-threaded", *SANITIZERS)
 AMD_ARCHITECTURES = ("gfx942", "gfx1100")
 # The cpu layer runs every folder of tests/ but the linters' and the interpreter's.
 FOLDERS = {
@@ -38,8 +39,18 @@ FOLDERS = {
     "hip-standin": ["conformance", "interop", "examples", "docs", "interpreter"],
     "gpu": ["conformance", "interop", "examples", "docs"],
 }
+# What the free-threaded layer runs, on the cpu back end and on the stand-in libcuda.
+THREADED = [
+    *(
+        f"tests/conformance/test_{name}.py"
+        for name in ("shared_objects", "random_walk", "graphs_threads", "await")
+    ),
+    *(f"tests/conformance/test_lifetime_{name}.py" for name in ("threads", "process")),
+    "tests/conformance/test_callbacks.py",
+    "tests/interop/test_owners.py",
+]
 # A job with one of these in its title is left to `make test-all`.
-SLOW = {"tidy", "install", "gfx1100", *SANITIZERS}
+SLOW = {"tidy", "install", "gfx1100", "free-threaded", *SANITIZERS}
 # Started first, so that no core is left idle at the end.
 SLOWEST = ("tidy", "install", "conformance", "compile")
 
@@ -149,7 +160,32 @@ def require_gpu():
         os.environ["OROCHI_BACKEND"] = "hip"  # The tests read the vendor from this, and else assume NVIDIA.
 
 
+def free_threaded_jobs(arguments):
+    python = BUILD / "free-threaded" / "bin" / "python"
+    if not python.exists():
+        raise MissingLayerError("there is no build/free-threaded: install micromamba, then run `make setup`")
+    files = [] if any(argument.startswith("tests/") for argument in arguments) else THREADED
+    command = [
+        str(python),
+        "-P",
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        *files,
+        *arguments,
+        "--junit-xml",
+    ]
+    return [
+        Job("free-threaded", layer, command, environment_of(layer, OROCHI_TEST_FREE_THREADED="1"))
+        for layer in ("cpu", "cuda-standin")
+    ]
+
+
 def jobs_of(layer, arguments, **settings):
+    if layer == "free-threaded":
+        return free_threaded_jobs(arguments)
     environment = environment_of(layer, **settings)
     if layer in SANITIZERS:
         ctest = shutil.which("ctest", path=environment["PATH"])

@@ -129,7 +129,9 @@ def ruff(*arguments: str, text: str) -> str:
 
 
 def stub() -> str:
-    aliases = re.findall(r"^(\w+): TypeAlias", STUB.with_name("_types.pyi").read_text(), re.MULTILINE)
+    aliases = re.findall(
+        r"^(\w+)(?:: TypeAlias| = TypeVar)", STUB.with_name("_types.pyi").read_text(), re.MULTILINE
+    )
     parts = [PREAMBLE.format(aliases=", ".join(aliases))]
     for name, value in vars(_core).items():
         if inspect.isclass(value):

@@ -81,6 +81,7 @@
   X(synchronize_stream, required, int(Handle))                                                           \
   X(wait_event, required, int(Handle, Handle, unsigned))                                                 \
   X(queue_callback, host_callbacks, int(Handle, void (*)(void*), void*))                                 \
+  X(queue_notice, host_callbacks, int(Handle, void (*)(Handle, int, void*), void*, unsigned))            \
   X(create_event, required, int(Handle*, unsigned))                                                      \
   X(destroy_event, required, int(Handle))                                                                \
   X(record_event, required, int(Handle, Handle))                                                         \

@@ -72,6 +72,11 @@ Status CommonDriver::get_context_flags(ContextFlags& out) {
 
 Status CommonDriver::end_capture(Handle stream, Handle& out) {
   Handle recorded = nullptr;
+  const Status ended = end_recording(stream, recorded);
+  return ended.ok() ? instantiate(recorded, out) : ended;
+}
+
+Status CommonDriver::end_recording(Handle stream, Handle& recorded) {
   // After a failure `recorded` is not ours to destroy: HIP may leave anything there.
   if (const Status ended = api().end_capture(stream, &recorded); !ended.ok()) {
     // That capture has ended, though HIP still marks its stream, and crashes if it is ended again.
@@ -82,6 +87,10 @@ Status CommonDriver::end_capture(Handle stream, Handle& out) {
       (void)api().destroy_graph_template(recorded);
     return ended;
   }
+  return {};
+}
+
+Status CommonDriver::instantiate(Handle recorded, Handle& out) {
   const Status instantiated = api().instantiate_graph(&out, recorded, 0);
   const Status destroyed = api().destroy_graph_template(recorded);
   if (!instantiated.ok()) return instantiated;

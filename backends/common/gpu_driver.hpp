@@ -50,6 +50,9 @@ class CommonDriver : public MemoryCalls {
   Status queue_callback(Handle stream, void (*callback)(void*), void* data) override {
     return api().queue_callback(stream, callback, data);
   }
+  Status queue_notice(Handle stream, Notice notice, void* data) final {
+    return api().queue_notice(stream, notice, data, 0);
+  }
 
   Status create_event(EventFlags flags, Handle& out) final {
     return api().create_event(
@@ -98,6 +101,9 @@ class CommonDriver : public MemoryCalls {
   int encoded_version() const { return version_; }
   /// Whether the device has a non-zero attribute of this vendor's number.
   bool has(int ordinal, int attribute) const;
+  /// The two halves of `end_capture`. The second destroys `recorded`.
+  Status end_recording(Handle stream, Handle& recorded);
+  Status instantiate(Handle recorded, Handle& out);
 
   virtual int attribute_number(DeviceAttribute attribute) const = 0;
   virtual Status device_arch(int ordinal, std::string& out) = 0;

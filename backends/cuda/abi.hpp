@@ -80,9 +80,13 @@
   FIELD(unsigned, shared_bytes, sharedMemBytes) FIELD(void*, stream, hStream) FIELD(void*, attributes, attrs) \
   FIELD(unsigned, attribute_count, numAttrs)
 
+#define OROCHI_CUDA_UPDATE_RESULT(FIELD, ZEROS) \
+  FIELD(int, reason, result) FIELD(void*, node, errorNode) FIELD(void*, earlier_node, errorFromNode)
+
 // X(ours, fields, CUDA's)
-#define OROCHI_CUDA_STRUCTS(X)                  \
-  X(Copy3D, OROCHI_CUDA_COPY_3D, CUDA_MEMCPY3D) \
+#define OROCHI_CUDA_STRUCTS(X)                                            \
+  X(Copy3D, OROCHI_CUDA_COPY_3D, CUDA_MEMCPY3D)                           \
+  X(UpdateResult, OROCHI_CUDA_UPDATE_RESULT, CUgraphExecUpdateResultInfo) \
   X(LaunchShape, OROCHI_CUDA_LAUNCH, CUlaunchConfig)
 // clang-format on
 

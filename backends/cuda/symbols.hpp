@@ -79,6 +79,7 @@
   X(synchronize_stream, cuStreamSynchronize, 2000)                   \
   X(wait_event, cuStreamWaitEvent, 3020)                             \
   X(queue_callback, cuLaunchHostFunc, 10000)                         \
+  X(queue_notice, cuStreamAddCallback, 5000)                         \
   X(create_event, cuEventCreate, 2000)                               \
   X(destroy_event, cuEventDestroy, 4000)                             \
   X(record_event, cuEventRecord, 2000)                               \
@@ -127,6 +128,7 @@
   X(write_word, required, int(Handle, Address, uint32_t, unsigned), cuStreamWriteValue32, 11070)         \
   X(copy_3d, required, int(const Copy3D*, Handle), cuMemcpy3DAsync, 3020)                                \
   X(copy_peer, required, int(Address, Handle, Address, Handle, size_t, Handle), cuMemcpyPeerAsync, 4000) \
+  X(update_graph, graphs, int(Handle, Handle, UpdateResult*), cuGraphExecUpdate, 12000)                  \
   X(stream_context, required, int(Handle, Handle*), cuStreamGetCtx, 9020)                                \
   X(set_function_attribute, required, int(Handle, KernelAttribute, int), cuFuncSetAttribute, 9000)       \
   X(suggest_block, required, int(int*, int*, Handle, size_t (*)(int), size_t, int),                      \

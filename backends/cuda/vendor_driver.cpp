@@ -118,6 +118,16 @@ Status CudaDriver::destroy_context(Handle context) {
   return status;
 }
 
+Status CudaDriver::end_capture_over(Handle stream, Handle graph, Handle& out) {
+  Handle recorded = nullptr;
+  if (const Status ended = end_recording(stream, recorded); !ended.ok()) return ended;
+  // An update that is refused, as for another number of nodes, changes nothing.
+  if (UpdateResult why; !own_.update_graph(graph, recorded, &why).ok()) return instantiate(recorded, out);
+  (void)api().destroy_graph_template(recorded);  // The graph has changed, so this is a success come what may.
+  out = graph;
+  return {};
+}
+
 // The 3D call serves flat boxes too: the 2D one may refuse a pitch that the driver did not choose.
 Status CudaDriver::submit_box(const BoxCopy& box, Handle stream) {
   const auto copy = gpu::describe_box<Copy3D>(box, memory_array);

@@ -40,6 +40,7 @@ class CudaDriver final : public gpu::CommonDriver {
   }
 
   Status launch(const Launch& launch) override;
+  Status end_capture_over(Handle stream, Handle graph, Handle& out) override;
 
   Status describe_pointer(Address address, PointerDescription& out) override;
   Status pointer_attribute(Address address, PointerAttribute attribute, AttributeValue& out) override;

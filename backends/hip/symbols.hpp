@@ -78,6 +78,7 @@
   X(synchronize_stream, hipStreamSynchronize)                      \
   X(wait_event, hipStreamWaitEvent)                                \
   X(queue_callback, hipLaunchHostFunc)                             \
+  X(queue_notice, hipStreamAddCallback)                            \
   X(create_event, hipEventCreateWithFlags)                         \
   X(destroy_event, hipEventDestroy)                                \
   X(record_event, hipEventRecord)                                  \

@@ -126,6 +126,17 @@ double time_launch(long calls, int duties) {
   return with_duties(calls, duties, [&] { launch(launch_kernel, none); });
 }
 
+/// It shares no variable, so that threads can call it at once.
+double time_launch_on(long calls, Handle on) {
+  using Launch = int(Handle, int, int, int, int, int, int, int, Handle, void**, Handle);
+  auto* launch_kernel = reinterpret_cast<Launch*>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
+  int failed = 0;
+  const double taken = nanoseconds_per_call(calls, [&] {
+    failed |= launch_kernel(function, axpy_grid, 1, 1, axpy_block, 1, 1, 0, on, parameters.data(), none);
+  });
+  return failed == 0 ? taken : -1;
+}
+
 double time_current_context(long calls) { return checked(calls, ContextCheck()); }
 
 double time_pointer(long calls) {

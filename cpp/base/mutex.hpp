@@ -43,6 +43,7 @@ namespace oro::base {
   X(registry)         /* Contexts by handle. */                                                   \
   X(launch_log)       /* One shard of the launches that a fault would name. */                    \
   X(waiter)           /* Waking the thread that waits in the driver for another. */               \
+  X(mailbox)          /* The notices that drivers have left for one notifier. */                  \
   X(block_cache)      /* One shard of a cache's idle blocks. */                                   \
   X(block_ledger)     /* Adding or removing a cached block. */                                    \
   X(postponed)        /* Objects that could not be freed yet. */                                  \
@@ -55,8 +56,10 @@ namespace oro::base {
   X(cpu_context)      /* One cpu context's settings and fault. */                                 \
   X(cpu_grid_barrier) /* The blocks of one cooperative launch. */                                 \
   X(cpu_watchdog)     /* The cpu launches that Ctrl-C may stop. */                                \
+  X(xla_kernels)      /* The kernels that JAX has traced. */                                      \
   X(package_roots)    /* The folders in which vendors' wheels are looked for. */                  \
-  X(thread_pool)      /* The pool's queue. */
+  X(thread_pool)      /* The pool's queue. */                                                     \
+  X(python_state)     /* What the GIL guards in the bindings, where Python has none. */
 // clang-format on
 
 enum class Rank : std::uint8_t {

@@ -53,6 +53,7 @@ void bind_all(py::module_& module) {
                           bind_textures, bind_sharing, bind_programs, bind_kernels}) {
     bind(module);
   }
+  for (const auto bind : {bind_waits, bind_profiling, bind_jax}) bind(module);
   module.attr("__version__") = OROCHI_VERSION;
   module.attr("_declared_types") = declared_types();
   module.attr("_bridge") = py::capsule(&bridge, "orochi_py._core._bridge");
@@ -61,7 +62,11 @@ void bind_all(py::module_& module) {
 }  // namespace
 }  // namespace oro::python
 
+#ifdef OROCHI_NEEDS_NO_GIL
+PYBIND11_MODULE(bindings, module, py::mod_gil_not_used()) { oro::python::bind_all(module); }
+#else
 PYBIND11_MODULE(bindings, module) { oro::python::bind_all(module); }
+#endif
 
 // pybind11's own entry point hangs in a sub-interpreter of Python 3.11.
 PyMODINIT_FUNC PyInit__core() {  // NOLINT(bugprone-reserved-identifier): Python chooses the name.

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from support.headers import nvtx_headers, xla_headers
 from support.layers import missing_layer
 
 HERE = Path(__file__).parent
@@ -31,6 +32,10 @@ def folder_of_headers(api):
     if api == "dlpack":
         torch = importlib.util.find_spec("torch") or missing_layer("torch is not installed")
         return Path(torch.origin).with_name("include")
+    if api == "xla":
+        return xla_headers()
+    if api == "ranges":
+        return folder_of_headers("hip")
     variable = HEADER_VARIABLES[api]
     return os.environ.get(variable) or missing_layer(f"{variable} does not name the vendor's headers")
 
@@ -39,13 +44,14 @@ def compile_errors(api, *, backends=BACKENDS, extra=""):
     """What the compiler says against `api`.cpp with `extra` after it; empty if it compiles."""
     command = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-fsyntax-only", "-w"]
     command += [f"-I{HERE}", f"-I{backends}", f"-I{ROOT}/cpp", f"-I{INCLUDE}"]
+    command += ["-isystem", nvtx_headers()] if api == "ranges" else []
     command += ["-isystem", folder_of_headers(api), "-xc++", "-"]
     source = f'#include "{api}.cpp"\n{extra}'
     result = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
     return "" if result.returncode == 0 else result.stderr or "the compiler failed"
 
 
-@pytest.mark.parametrize("api", [*HEADER_VARIABLES, "dlpack"])
+@pytest.mark.parametrize("api", [*HEADER_VARIABLES, "dlpack", "xla", "ranges"])
 def test_tables_agree_with_the_headers(api):
     assert compile_errors(api) == ""
 

@@ -1,4 +1,9 @@
 // Work that runs later than its call: graphs, callbacks, and the frees that must wait for them.
+#include <poll.h>
+
+#include <set>
+#include <thread>
+
 #include "check.hpp"
 #include "cuda/control.h"
 
@@ -141,4 +146,54 @@ CUDA_TEST(threads_race_to_sweep_postponed_frees) {
     while (live("buffer") > 1) std::this_thread::yield();
   });
   stream->synchronize();
+}
+
+TEST(an_update_replaces_a_graphs_work_while_another_thread_launches_it) {
+  const Ref<Stream> stream = Stream::create(), runner = Stream::create();
+  const auto calls = std::make_shared<std::atomic<int>>(0);
+  const auto record = [&](const Ref<Graph>& capture, int amount) {
+    stream->add_callback([calls, amount] { *calls += amount; });
+    capture->end_capture();
+    return capture;
+  };
+  const Ref<Graph> graph = record(Graph::begin_capture(*stream), 1);
+  std::thread launcher([&] {
+    for (int i = 0; i < 50; ++i) graph->launch(runner);
+  });
+  for (int i = 0; i < 50; ++i) record(Graph::begin_capture(*stream, *graph), 1);
+  launcher.join();
+  record(Graph::begin_capture(*stream, *graph), 100);
+  Graph::begin_capture(*stream, *graph);
+  graph->launch(runner);
+  runner->synchronize();
+  CHECK(*calls == 150);
+}
+
+TEST(a_notifier_reports_each_wait_once) {
+  const Ref<Stream> stream = Stream::create();
+  const Ref<Notifier> notifier = Notifier::create();
+  std::atomic<bool> may_go{stream->context().backend().name() == "cpu"};
+  stream->add_callback([&] {
+    while (!may_go) std::this_thread::yield();
+  });
+  const Ref<Event> event = stream->record();
+  std::set<Notifier::Ticket> open;
+  for (Notifier::Ticket ticket = 0; ticket < 200; ++ticket) {
+    if (ticket % 2 == 0 ? notifier->watch(*stream, ticket) : notifier->watch(*event, ticket))
+      open.insert(ticket);
+  }
+  CHECK(open.size() == (may_go ? 0 : 200) && notifier->take().empty());
+  may_go = true;
+  for (pollfd readable{notifier->descriptor(), POLLIN, 0}; !open.empty();) {
+    CHECK(poll(&readable, 1, 10'000) == 1);
+    for (const auto& [ticket, failure] : notifier->take()) CHECK(open.erase(ticket) == 1 && !failure);
+  }
+  stream->synchronize();
+}
+
+TEST(benchmark_warms_up_and_then_times) {
+  int calls = 0;
+  const Annotation range("timing");
+  const Timing timing = benchmark([&] { ++calls; });
+  CHECK(timing.runs >= 5 && calls > timing.runs && timing.min_ms <= timing.median_ms);
 }

@@ -15,7 +15,7 @@ from support.process import ROOT, run_command
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES = sorted({*MANUAL, *ROOT.glob("*.md"), *(ROOT / "examples").rglob("*.md")})
 
-# A block may need "gpu", a real one, or a member of Feature.
+# A block may need "gpu", a real one; "jax", which knows no stand-in; or a member of Feature.
 BLOCK = re.compile(
     r"^(<!-- needs: (?P<needs>\w+) -->\n+)?```python\n(?P<code>.*?)^```", re.MULTILINE | re.DOTALL
 )
@@ -31,7 +31,8 @@ def name(page):
 
 
 def is_there(need):
-    return LAYER == "gpu" if need == "gpu" else oro.device().supports(need)
+    layers = {"gpu": ["gpu"], "jax": ["cpu", "gpu"]}
+    return LAYER in layers[need] if need in layers else oro.device().supports(need)
 
 
 def script(page):

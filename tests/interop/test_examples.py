@@ -1,25 +1,16 @@
 """The torch op and the file reader in examples/."""
 
-import importlib.util
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import orochi_py as oro
+from support.examples import load
 from support.layers import LAYER
-from support.process import ROOT
 
 DEVICES = ["cpu", "cuda"] if LAYER == "gpu" else ["cpu"]
 DATA = bytes(range(251)) * 4
-
-
-def load(name):
-    spec = importlib.util.spec_from_file_location(name, ROOT / "examples" / f"{name}.py")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 @pytest.fixture(scope="module")

@@ -29,6 +29,7 @@ LAYERS = [
     "cpp/src/copy",
     "cpp/src/texture",
     "cpp/src/launch",
+    "cpp/src/profiling",
     "cpp/python/runtime",
     "cpp/python/interop",
     "cpp/python/api",

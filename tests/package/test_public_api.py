@@ -16,7 +16,7 @@ import orochi_py as oro
 
 HERE = Path(__file__).resolve().parent
 LISTING = HERE / "public_api.txt"
-PROTOCOLS = re.compile(r"__(array|bool|call|cuda_\w+|dlpack\w*|enter|exit|getitem|len)__")
+PROTOCOLS = re.compile(r"__(array|await|bool|call|cuda_\w+|dlpack\w*|enter|exit|getitem|len)__")
 
 
 def signature(value):
@@ -140,6 +140,8 @@ def test_every_object_has_a_useful_repr():
         (kernel.suggest_block(), "block="),
         (kernel[2, (3, 4)], "scale[(2, 1, 1), (3, 4, 1)]"),
         (oro.cache_info(), "directory="),
+        (oro.benchmark(lambda: None), "median_ms="),
+        (oro.annotate("step"), "step"),
     ]
     for value, text in expected:
         assert type(value).__name__ in repr(value) and text in repr(value)

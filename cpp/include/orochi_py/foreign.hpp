@@ -39,6 +39,9 @@ OROCHI_API void note_alias(const Buffer& buffer);
 /// For `Argument::Array::keeper`, in any number of launches. `owner` lasts as long as it and their work.
 OROCHI_API Ref<Object> make_keeper(Owner owner);
 
+/// Drops `owner` at the next call that lets go of other libraries' arrays, as every wait does.
+OROCHI_API void drop_later(Owner owner);
+
 /// Whether any `Stream` is being captured by this library. It asks no driver.
 OROCHI_API bool any_capture_is_open();
 

@@ -10,6 +10,9 @@ class OROCHI_API Graph : public Object {
  public:
   /// Until `end_capture`, work queued on `stream` is recorded instead of run.
   static Ref<Graph> begin_capture(Stream& stream);
+  /// The same, but at `end_capture` the work replaces that of `update`, and the result itself stays empty.
+  /// If the result is closed or dropped before that, or the capture fails, `update` stays as it was.
+  static Ref<Graph> begin_capture(Stream& stream, Graph& update);
   void end_capture();
 
   Context& context() const;

@@ -63,6 +63,8 @@ struct Argument {
     bool read_only;
     bool may_be_strided = false;  ///< A plain pointer takes it whatever its strides.
     std::uint8_t rank = 0;
+    /// Of a borrowed array: a framework orders all work on it and keeps it, so the launch does neither.
+    bool is_ordered_by_caller = false;
     /// `rank` of each, the strides in bytes. Without them the array has one axis.
     const std::int64_t* shape = nullptr;
     const std::int64_t* strides = nullptr;
@@ -88,6 +90,7 @@ struct Argument {
              buffer.is_read_only(),
              false,
              static_cast<std::uint8_t>(shape.size()),
+             false,
              shape.begin(),
              buffer.strides().begin()};
   }
@@ -187,6 +190,9 @@ class OROCHI_API Launcher {
 
   Kernel& kernel() const { return *kernel_; }
   const LaunchConfig& config() const { return config_; }
+  /// What `over` was given, if the block is the library's to choose.
+  const std::optional<Threads>& threads() const { return threads_; }
+  bool is_empty() const { return is_empty_; }
 
   template <class... Arguments>
   void operator()(const Arguments&... arguments) const {
@@ -197,11 +203,14 @@ class OROCHI_API Launcher {
   /// Arrays may be borrowed only if all of them name the same stream. If the launch names one, they need
   /// keepers.
   void launch(const Argument* arguments, std::size_t count) const;
+  /// Throws what `launch` would of the arguments and the shape, but queues nothing and reads no array.
+  void check(const Argument* arguments, std::size_t count) const;
 
  private:
   Ref<Kernel> kernel_;
   LaunchConfig config_;
   bool is_empty_ = false;
+  bool only_checks_ = false;
   std::optional<Threads> threads_;  ///< If the block is ours to choose.
 };
 
@@ -213,6 +222,15 @@ namespace host {
 /// float16, bfloat16 and the 8-bit floats, most of which a host cannot read by itself.
 OROCHI_API bool is_small_float(DType dtype);
 OROCHI_API double decode_small_float(const void* element, DType dtype);
+
+// For a framework that launches our kernels on its own streams.
+
+/// Whether another library's graph may hold the kernel's launches: those of a program with variables have an
+/// order to keep.
+OROCHI_API bool may_be_replayed(Kernel& kernel, Device& device);
+OROCHI_API Device& device_of_stream(Backend& backend, std::uintptr_t stream);
+/// Where streams are synchronous, throws the fault of a launch on the device's default stream.
+OROCHI_API void raise_fault_if_synchronous(Device& device);
 
 }  // namespace host
 

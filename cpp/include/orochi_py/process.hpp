@@ -17,7 +17,7 @@ namespace host {
 
 enum class Warning : std::uint8_t {
   fallback,     ///< `auto` found no GPU. The handler may throw.
-  release,      ///< A free failed. The handler must not throw.
+  release,      ///< A free failed, or a profiler is out of reach. The handler must not throw.
   portability,  ///< Source for 32 lanes was compiled for 64. The handler may throw.
 };
 

@@ -33,10 +33,14 @@ class ArgumentReader {
   [[gnu::always_inline]] void read(PyObject* value, Argument* out) {
     if (is_box<BufferState>(value)) {
       BufferState& state = content<BufferState>(value);
-      new (out) Argument(state.buffer);
       // Another thread may close it meanwhile.
-      arena_.at_end([](void* held) { static_cast<BufferState*>(held)->end_call(); }, &state);
-      ++state.calls;
+      if constexpr (has_gil) {
+        new (out) Argument(state.buffer);
+        arena_.at_end([](void* held) { static_cast<BufferState*>(held)->end_call(); }, &state);
+        ++state.calls;
+      } else {
+        new (out) Argument(arena_.keep(state.get()));
+      }
     } else if (PyFloat_CheckExact(value)) {
       new (out) Argument(PyFloat_AS_DOUBLE(value));
     } else if (long number = 0; read_small_int(value, number)) {

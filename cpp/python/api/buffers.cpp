@@ -270,9 +270,13 @@ void BufferState::close() {
     shown_for_calls = true;
   }
   // The free lets other threads run, so it comes only after the object is seen to be closed.
-  const Buffer last = buffer;
-  const py::object link = std::move(owner_link);
-  buffer.close();
+  Buffer last;
+  py::object link;
+  exclusively(this, [&] {
+    last = buffer;
+    link = std::move(owner_link);
+    buffer.close();
+  });
 }
 
 void bind_buffers(py::module_& module) {
@@ -283,7 +287,7 @@ void bind_buffers(py::module_& module) {
                           "host reaches the memory.",
                           collector_slots());
   join_collector();
-  type.closable([](py::handle self) { return unbox<BufferState>(self).buffer.closed(); },
+  type.closable([](py::handle self) { return unbox<BufferState>(self).get().closed(); },
                 [](py::handle self) { unbox<BufferState>(self).close(); });
   bind_description(type);
   bind_views(type);

@@ -1,5 +1,6 @@
 // Events.
 #include "api/sharing.hpp"
+#include "api/waits.hpp"
 #include "runtime/convert.hpp"
 
 namespace oro::python {
@@ -35,6 +36,7 @@ void bind_events(py::module_& module) {
           "{Event -> float} Milliseconds from `start` to this event. Waits for both, which need "
           "`timing=True`.",
           [](Event& self, Event& start) { return self.elapsed_ms(start); }, py::arg("start"), NoGil())
+      .def("__await__", await_types, begin_await)
       .def("share", "{-> SharedEvent} A handle that another process can open. Needs `interprocess=True`.",
            share_event);
 }

@@ -6,6 +6,6 @@
 namespace oro::python {
 
 /// What `stream.capture()` gives. The capture begins only when the block is entered.
-py::object pending_capture(Stream& stream);
+py::object pending_capture(Stream& stream, Graph* update);
 
 }  // namespace oro::python

@@ -42,10 +42,17 @@ std::string spell(const Program& program, py::handle value) {
     // A loaded program needs no device, so none may be opened for it.
     const Ref<Context> current = self.value->source() ? current_context() : nullptr;
     const Device* device = current ? &current->device() : nullptr;
-    if (std::exchange(self.kernels_device, device) != device) std::exchange(self.kernels, {});
-    if (const auto known = self.kernels.find(name); known != self.kernels.end()) return known->second;
-    py::object found = wrap(self.value->kernel(name).get());
-    if (self.kernels_device == device) self.kernels.emplace(name, found);
+    py::object found = exclusively(&self.kernels, [&] {
+      const auto known = self.kernels_device == device ? self.kernels.find(name) : self.kernels.end();
+      return known != self.kernels.end() ? known->second : py::object();
+    });
+    if (found) return found;
+    found = wrap(self.value->kernel(name).get());
+    decltype(self.kernels) of_another_device;
+    exclusively(&self.kernels, [&] {
+      if (std::exchange(self.kernels_device, device) != device) of_another_device.swap(self.kernels);
+      self.kernels.try_emplace(name, found);
+    });
     return found;
   });
 }

@@ -105,6 +105,8 @@ py::object make_launcher(Ref<Kernel> kernel, py::handle grid, py::handle block, 
     // Remembering a launcher with a stream would keep the stream alive.
     if (count > 2) return make_launcher(self.value, item(0), item(1), item(2), item(3), false, {});
     const Dim3 grid = to_dim3(item(0), "grid"), block = to_dim3(item(1), "block");
+    // Threads would spend longer on sharing one than on making their own.
+    if constexpr (!has_gil) return box(Launcher(self.value, {grid, block}), call_launcher);
     if (self.last_launcher) {
       const LaunchConfig& last = content<Launcher>(self.last_launcher).config();
       if (is_same(last.grid, grid) && is_same(last.block, block)) return self.last_launcher;

@@ -134,7 +134,7 @@ bool try_copy_plain(py::handle dst, py::handle src) {
   if (!is_box<BufferState>(ours) || !is_numpy_array(array) || (!up && !is_writable_numpy(array)))
     return false;
   const Layout layout = layout_of_numpy(array);
-  const Buffer buffer = content<BufferState>(ours).buffer;
+  const Buffer buffer = content<BufferState>(ours).get();
   if (buffer.closed()) refuse_closed(ours);
   unlocked([&] { up ? host::copy_from(buffer, layout) : host::copy_to(layout, buffer); });
   return true;

@@ -74,14 +74,16 @@ py::dict fields_of(py::handle self) {
   return values;
 }
 
+PyObject* name_of_kind = nullptr;
+
 // `kind` is what nearly every caller wants, and Python's own search for it costs a tenth of the call.
 PyObject* get_info_attribute(PyObject* self, PyObject* name) {
-  static PyObject* const kind = PyUnicode_InternFromString("kind");
-  if (name != kind) return PyObject_GenericGetAttr(self, name);
+  if (name != name_of_kind) return PyObject_GenericGetAttr(self, name);
   return guarded([&] { return from_kind(content<PointerInfo>(self).kind); });
 }
 
 void bind_pointer_info(py::module_& module) {
+  name_of_kind = checked(PyUnicode_InternFromString("kind")).release().ptr();
   static std::array<PyGetSetDef, fields.size() + 1> getters{};
   for (std::size_t i = 0; i < fields.size(); ++i) {
     const getter read = [](PyObject* self, void* field) {

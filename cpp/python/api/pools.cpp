@@ -10,7 +10,7 @@ py::handle usage_type;
 /// Each read of a context's pool gives an object that can be closed by itself.
 py::object equals(py::handle self, py::handle other) {
   if (!is_box<Ref<MemoryPool>>(other)) return py::reinterpret_borrow<py::object>(Py_NotImplemented);
-  const MemoryPool *a = unbox<Ref<MemoryPool>>(self), *b = content<Ref<MemoryPool>>(other);
+  const Ref<MemoryPool> a = unwrap_if_open<MemoryPool>(self), b = unwrap_if_open<MemoryPool>(other);
   return py::bool_(self.is(other) ||
                    (a && b && a->handle() == b->handle() && &a->context() == &b->context()));
 }

@@ -1,5 +1,6 @@
 // Streams.
 #include "api/graphs.hpp"
+#include "api/waits.hpp"
 #include "runtime/convert.hpp"
 
 namespace oro::python {
@@ -79,9 +80,11 @@ void bind_streams(py::module_& module) {
            "this library, nor use the GPU.",
            add_callback, py::arg("callback"))
       .def("capture",
-           "{-> _Capture} For `with`: work queued in the block is recorded into the Graph that it gives, not "
-           "run.",
-           pending_capture)
+           "{Graph | None -> _Capture} For `with`: work queued in the block is recorded into the Graph that "
+           "it gives, not "
+           "run. With `update` it replaces that graph's work, unless the block raises.",
+           pending_capture, py::kw_only(), py::arg("update") = py::none())
+      .def("__await__", await_types, begin_await)
       .def("__cuda_stream__", "{-> tuple[int, int]} The stream protocol: `(0, handle)`.",
            [](Stream& self) { return py::make_tuple(0, self.handle()); });
 }

@@ -94,13 +94,15 @@ Buffer import_by_array_interface(py::handle object, py::handle given) {
 }
 
 py::dict export_array_interface(BufferState& state) {
-  const Buffer buffer = state.buffer;
+  const Buffer buffer = state.get();
   const Context* context = buffer.context();
   // Its consumers take any address for CUDA's.
   if (!context || context->backend().name() != "cuda") {
     throw py::attribute_error("only a buffer of the cuda back end has __cuda_array_interface__; use DLPack");
   }
-  if (!state.shown) state.shown = std::make_unique<Buffer>(buffer);
+  exclusively(&state, [&] {
+    if (!state.shown) state.shown = std::make_unique<Buffer>(buffer);
+  });
   unlocked([&] {
     lend(buffer, 0);
     lend(buffer, std::nullopt);  // The consumer waits for that stream, and then works on any.

@@ -1,5 +1,6 @@
 #include "interop/arrays.hpp"
 
+#include "interop/jax_arrays.hpp"
 #include "interop/numpy.hpp"
 
 namespace oro::python {
@@ -28,12 +29,13 @@ bool is_array(py::handle object) {
 
 std::optional<Buffer> try_to_buffer(py::handle object, const StreamRef& stream) {
   if (is_box<BufferState>(object)) {
-    const Buffer& buffer = content<BufferState>(object).buffer;
+    const Buffer& buffer = content<BufferState>(object).get();
     if (buffer.closed()) refuse_closed(object);
     return buffer;
   }
   if (is_numpy_array(object)) return view_of_numpy(object);
   if (PyType_Check(object.ptr())) return std::nullopt;
+  if (auto buffer = import_from_jax_on_host(object)) return buffer;
   if (auto buffer = import_by_table(object, stream)) return buffer;
   if (!py::hasattr(object, "__dlpack__")) return import_without_dlpack(object);
   try {

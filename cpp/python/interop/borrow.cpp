@@ -1,11 +1,11 @@
 #include "interop/borrow.hpp"
 
-#include <unordered_map>
 #include <unordered_set>
 
 #include "interop/arrays.hpp"
 #include "interop/dlpack_tensor.hpp"
 #include "interop/dtypes.hpp"
+#include "interop/jax_arrays.hpp"
 #include "runtime/keepers.hpp"
 
 namespace oro::python {
@@ -13,33 +13,11 @@ namespace {
 
 py::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
 
-enum class Library : std::uint8_t { other, torch, cupy };
-
-Library library_of(py::handle object) {
-  static auto& known = *new std::unordered_map<PyObject*, Library>;
-  static std::pair<PyObject*, Library> last;
-  const py::handle type = py::type::handle_of(object);
-  if (type.ptr() == last.first) return last.second;
-  auto found = known.find(type.ptr());
-  if (found == known.end()) {
-    const bool is_cupy = comes_from(object, "cupy") &&
-                         type.is(py::getattr(py::module_::import("cupy"), "ndarray", py::none()));
-    const Library library = is_cupy                       ? Library::cupy
-                            : comes_from(object, "torch") ? Library::torch
-                                                          : Library::other;
-    constexpr std::size_t most = 512;
-    if (known.size() >= most) return library;
-    found = known.emplace(type.inc_ref().ptr(), library).first;
-  }
-  last = *found;
-  return last.second;
-}
-
 /// Only then does dropping the tensor leave its memory alone until the work on torch's stream has run. Asking
 /// costs a tenth of a launch, so a yes is remembered.
 bool is_from_torchs_allocator(py::handle object, const void* data) {
   constexpr unsigned bits = 10;
-  static std::array<std::pair<const void*, const void*>, 1U << bits> known;
+  OROCHI_MEMO std::array<std::pair<const void*, const void*>, 1U << bits> known;
   constexpr std::uintptr_t golden_ratio = 0x9e3779b97f4a7c15U;
   const std::pair<const void*, const void*> key{data, object.ptr()};
   auto& slot =
@@ -66,20 +44,20 @@ bool is_of_torchs_pool(std::uintptr_t handle, int ordinal) try {
 const Owner* owner_of_torch_stream(std::uintptr_t handle, int ordinal) {
   static const auto& nobody = *new Owner(std::make_shared<char>());
   static auto& pooled = *new std::unordered_set<std::uintptr_t>;
-  static std::uintptr_t last_external = 0;
+  OROCHI_MEMO std::uintptr_t last_external = 0;
   if (handle == 0 || handle == last_external) return nullptr;
-  if (pooled.count(handle) != 0) return &nobody;
+  if (exclusively(&pooled, [&] { return pooled.count(handle) != 0; })) return &nobody;
   if (!is_of_torchs_pool(handle, ordinal)) {
     last_external = handle;
     return nullptr;
   }
-  pooled.insert(handle);
+  exclusively(&pooled, [&] { pooled.insert(handle); });
   return &nobody;
 }
 
 struct Cupy {
   static const Cupy& get() {
-    static const Cupy* known = nullptr;
+    static std::atomic<const Cupy*> known{nullptr};
     if (!known) known = new Cupy;
     return *known;
   }
@@ -124,24 +102,28 @@ void describe(Address address, DType dtype, const std::int64_t* sizes, std::size
 
 [[gnu::hot]] bool Borrower::borrow(py::handle object, Argument::Array& out) {
   const Library library = library_of(object);
-  const bool is_torch = library == Library::torch;
-  if (library == Library::other || (first_ && first_is_torch_ != is_torch)) return false;
-  // A graph must hold the array itself, and wait for its library's stream at each launch.
-  if (!first_ && named_.own && host::any_capture_is_open()) return false;
-  if (!(is_torch ? borrow_tensor(object, out) : borrow_cupy(object, out))) return false;
+  if (library == Library::jax_tracer)
+    throw py::type_error("JAX is tracing, so the array has no memory yet: use orochi_py.jax.launch");
+  if (library == Library::other || (first_ && first_library_ != library)) return false;
+  // A graph must hold the array itself, and wait for its library's stream at each launch. The stream that is
+  // being captured may also be that library's current one.
+  if (!first_ && host::any_capture_is_open()) return false;
+  const bool is_borrowed = library == Library::torch  ? borrow_tensor(object, out)
+                           : library == Library::cupy ? borrow_cupy(object, out)
+                                                      : borrow_jax(object, out);
+  if (!is_borrowed) return false;
   if (first_) {
     out.stream = first_->stream;
     return true;
   }
   first_ = &out;
-  first_is_torch_ = is_torch;
+  first_library_ = library;
   return true;
 }
 
-[[gnu::hot]] bool Borrower::borrow_tensor(py::handle object, Argument::Array& out) {
-  dlpack::Tensor tensor;
-  const dlpack::ExchangeTable* table = borrow_from_torch(object, tensor);
-  const dlpack::Vendor* vendor = table ? dlpack::vendor_of(tensor.place.type) : nullptr;
+[[gnu::always_inline]] inline bool Borrower::describe_tensor(const dlpack::Tensor& tensor,
+                                                             Argument::Array& out) {
+  const dlpack::Vendor* vendor = dlpack::vendor_of(tensor.place.type);
   const auto rank = static_cast<std::size_t>(vendor ? tensor.rank : 0);
   if (!vendor || !tensor.data || !tensor.strides || !has_plain_elements(tensor) || rank > Dims::max_size)
     return false;
@@ -153,16 +135,22 @@ void describe(Address address, DType dtype, const std::int64_t* sizes, std::size
   }
   describe(reinterpret_cast<Address>(tensor.data) + tensor.byte_offset, dtype, sizes, rank, out);
   out.device = &backend_of(*vendor).device(tensor.place.ordinal);
-  if (out.nbytes == 0 || (first_ && first_->device != out.device)) return false;
+  return out.nbytes != 0 && (!first_ || first_->device == out.device);
+}
 
-  const Kept* kept = find_kept(object, tensor.data);
-  if (!kept && (named_ || !is_from_torchs_allocator(object, tensor.data))) {
+[[gnu::hot]] bool Borrower::borrow_tensor(py::handle object, Argument::Array& out) {
+  dlpack::Tensor tensor;
+  const dlpack::ExchangeTable* table = borrow_from_torch(object, tensor);
+  if (!table || !describe_tensor(tensor, out)) return false;
+
+  Kept kept = find_kept(object, tensor.data);
+  if (!kept.keeper && (named_ || !is_from_torchs_allocator(object, tensor.data))) {
     const py::object storage = py::getattr(object, "untyped_storage", py::none());
     if (!storage.is_none())
       kept = keep_for_launches(object, tensor.data, storage(), out.address, *out.device);
-    if (!kept) return false;
+    if (!kept.keeper) return false;
   }
-  if (kept && !take_keeper(*kept, out)) return false;
+  if (kept.keeper && !take_keeper(std::move(kept), out)) return false;
   if (first_) return true;
   out.stream = current_stream_by(*table, tensor.place);
   out.stream_owner = owner_of_torch_stream(out.stream, tensor.place.ordinal);
@@ -191,9 +179,9 @@ void describe(Address address, DType dtype, const std::int64_t* sizes, std::size
   const py::object base = py::getattr(object, cupy.base);
   const py::handle holder =
       py::type::handle_of(base).is(py::type::handle_of(object)) ? py::handle(base) : object;
-  const Kept* kept = find_kept(holder, nullptr);
-  if (!kept) kept = keep_for_launches(holder, nullptr, data, out.address, *out.device);
-  if (!kept || !take_keeper(*kept, out)) return false;
+  Kept kept = find_kept(holder, nullptr);
+  if (!kept.keeper) kept = keep_for_launches(holder, nullptr, data, out.address, *out.device);
+  if (!kept.keeper || !take_keeper(std::move(kept), out)) return false;
   if (first_) return true;
   const py::object stream = checked(PyObject_CallOneArg(cupy.current_stream.ptr(), ordinal.ptr()));
   out.stream = to_uint64(py::getattr(stream, cupy.ptr), "a stream's ptr");
@@ -201,9 +189,21 @@ void describe(Address address, DType dtype, const std::int64_t* sizes, std::size
   return true;
 }
 
-bool Borrower::take_keeper(const Kept& kept, Argument::Array& out) {
+bool Borrower::borrow_jax(py::handle object, Argument::Array& out) {
+  if (named_.foreign) return false;
+  JaxExport exported = export_from_jax(object, named_.own);
+  if (!exported.keeper) return false;
+  Object* keeper = arena_.keep(std::move(exported.keeper));
+  if (!describe_tensor(*exported.tensor, out)) return false;
+  out.keeper = keeper;
+  out.read_only = true;
+  out.stream = named_.own ? named_.own->handle() : 0;
+  return true;
+}
+
+bool Borrower::take_keeper(Kept kept, Argument::Array& out) {
   if (!lies_in(out, kept)) return false;
-  out.keeper = arena_.keep(kept.keeper).get();
+  out.keeper = arena_.keep(std::move(kept.keeper)).get();
   return true;
 }
 

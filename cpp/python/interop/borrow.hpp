@@ -1,6 +1,8 @@
-// torch's and CuPy's arrays for one launch, without making a buffer of each.
+// torch's, CuPy's and JAX's arrays for one launch, without making a buffer of each.
 #pragma once
 
+#include "interop/dlpack.hpp"
+#include "interop/libraries.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/publish.hpp"
 
@@ -24,12 +26,14 @@ class Borrower {
   bool borrow(py::handle object, Argument::Array& out);
   bool borrow_tensor(py::handle object, Argument::Array& out);
   bool borrow_cupy(py::handle object, Argument::Array& out);
-  bool take_keeper(const Kept& kept, Argument::Array& out);
+  bool borrow_jax(py::handle object, Argument::Array& out);
+  bool describe_tensor(const dlpack::Tensor& tensor, Argument::Array& out);
+  bool take_keeper(Kept kept, Argument::Array& out);
 
   Arena& arena_;
   const StreamRef& named_;
   const Argument::Array* first_ = nullptr;
-  bool first_is_torch_ = false;
+  Library first_library_ = Library::other;
   bool is_open_ = true;
 };
 

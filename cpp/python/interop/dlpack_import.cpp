@@ -16,12 +16,6 @@ Managed* claim(py::handle capsule) {
   return managed;
 }
 
-Taken take_capsule(py::handle capsule) {
-  if (auto* managed = claim<dlpack::Managed>(capsule)) return take_managed(managed);
-  if (auto* old = claim<dlpack::OldManaged>(capsule)) return {&old->tensor, own(old), false};
-  refuse_type("a capsule named dltensor_versioned or dltensor from __dlpack__", capsule);
-}
-
 /// The stream to ask the producer to make safe.
 StreamRef stream_to_ask_for(py::handle array, int ordinal, const StreamRef& stream) {
   // The core orders any stream after theirs, also those that they refuse or that are being captured.
@@ -29,17 +23,6 @@ StreamRef stream_to_ask_for(py::handle array, int ordinal, const StreamRef& stre
   // The producer would break a capture by making its stream wait. The graph waits at its launch instead.
   const bool can_wait = stream && !(stream.own && stream.own->is_capturing());
   return can_wait ? stream : ForeignStream{};
-}
-
-std::uintptr_t stream_number(const StreamRef& stream, const dlpack::Vendor& vendor) {
-  if (stream.own && &stream.own->context().backend() != &backend_of(vendor)) {
-    throw py::value_error("the stream is on " + stream.own->context().device().label() +
-                          ", but the array on " + vendor.backend);
-  }
-  const std::uintptr_t handle = stream.foreign ? stream.foreign->handle : stream.own->handle();
-  const bool is_nameable = handle > dlpack::per_thread_stream ||
-                           (handle == dlpack::per_thread_stream && vendor.has_per_thread_stream);
-  return is_nameable ? handle : vendor.default_stream;
 }
 
 py::object call_dlpack(py::handle array, const py::object& stream) {
@@ -54,6 +37,23 @@ py::object call_dlpack(py::handle array, const py::object& stream) {
 }
 
 }  // namespace
+
+Taken take_capsule(py::handle capsule) {
+  if (auto* managed = claim<dlpack::Managed>(capsule)) return take_managed(managed);
+  if (auto* old = claim<dlpack::OldManaged>(capsule)) return {&old->tensor, own(old), false};
+  refuse_type("a capsule named dltensor_versioned or dltensor from __dlpack__", capsule);
+}
+
+std::uintptr_t stream_number(const StreamRef& stream, const dlpack::Vendor& vendor) {
+  if (stream.own && &stream.own->context().backend() != &backend_of(vendor)) {
+    throw py::value_error("the stream is on " + stream.own->context().device().label() +
+                          ", but the array on " + vendor.backend);
+  }
+  const std::uintptr_t handle = stream.foreign ? stream.foreign->handle : stream.own->handle();
+  const bool is_nameable = handle > dlpack::per_thread_stream ||
+                           (handle == dlpack::per_thread_stream && vendor.has_per_thread_stream);
+  return is_nameable ? handle : vendor.default_stream;
+}
 
 StreamRef current_stream_of(py::handle array, int ordinal) {
   const auto cuda_of = [](const char* package) { return py::module_::import(package).attr("cuda"); };

@@ -1,9 +1,8 @@
 // Taking arrays through DLPack's C exchange table.
-#include <unordered_map>
-
 #include "interop/arrays.hpp"
 #include "interop/dlpack_tensor.hpp"
 #include "interop/lazy_tensors.hpp"
+#include "interop/type_table.hpp"
 
 namespace oro::python {
 namespace {
@@ -30,21 +29,19 @@ const ExchangeTable* table_of(py::handle type) {
 
 /// Null for a type with no table. A table lasts for the process, so its type is remembered, and held.
 const TypeFacts* facts_of(py::handle object) {
-  static auto& known = *new std::unordered_map<PyTypeObject*, TypeFacts>;
-  static std::pair<PyTypeObject*, const TypeFacts*> last;
-  PyTypeObject* type = Py_TYPE(object.ptr());
-  if (type == last.first) return last.second;
-  auto found = known.find(type);
-  if (found == known.end()) {
-    const py::handle type_object = py::type::handle_of(object);
-    TypeFacts facts{table_of(type_object), {}};
+  static auto& known = *new TypeTable<TypeFacts>(SIZE_MAX);
+  OROCHI_MEMO std::pair<PyObject*, const TypeFacts*> last;
+  const py::handle type = py::type::handle_of(object);
+  if (type.ptr() == last.first) return last.second;
+  const TypeFacts* found = known.find(type);
+  if (!found) {
+    TypeFacts facts{table_of(type), {}};
     if (!facts.table) return nullptr;
-    if (comes_from(object, "torch")) facts.check_torch.emplace(type_object);
-    type_object.inc_ref();
-    found = known.emplace(type, facts).first;
+    if (comes_from(object, "torch")) facts.check_torch.emplace(type);
+    found = known.add(type, facts);
   }
-  last = {type, &found->second};
-  return last.second;
+  last = {type.ptr(), found};
+  return found;
 }
 
 void refuse_if_lazy(const TypeFacts& facts, py::handle object, const Tensor& tensor) {

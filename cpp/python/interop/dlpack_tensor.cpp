@@ -1,5 +1,6 @@
 #include "interop/dlpack_tensor.hpp"
 #include "interop/arrays.hpp"
+#include "interop/libraries.hpp"
 
 namespace oro::python {
 namespace {
@@ -49,7 +50,7 @@ Buffer adopt_tensor(py::handle array, Taken taken, StreamRef ready_on, bool rejo
   ForeignMemory memory;
   memory.layout = layout_of(*taken.tensor);
   // What torch hands over keeps the tensor but not its storage, and the collector cannot see into it.
-  if (comes_from(array, "torch") && py::hasattr(array, "untyped_storage"))
+  if (library_of(array) == Library::torch && py::hasattr(array, "untyped_storage"))
     taken.owner = keep_array_alive(array);
   if (place.type == dlpack::cpu)
     return host_view(std::move(memory.layout), taken.read_only, std::move(taken.owner));

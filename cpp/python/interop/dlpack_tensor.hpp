@@ -7,7 +7,7 @@
 namespace oro::python {
 
 inline Backend& backend_of(const dlpack::Vendor& vendor) {
-  static std::array<Backend*, dlpack::vendors.size()> opened{};
+  OROCHI_MEMO std::array<Backend*, dlpack::vendors.size()> opened{};
   Backend*& known = opened[&vendor - dlpack::vendors.data()];
   if (!known) known = &backend(vendor.backend);
   return *known;
@@ -37,6 +37,9 @@ struct Taken {
 };
 
 Taken take_managed(dlpack::Managed* managed);
+Taken take_capsule(py::handle capsule);
+/// What `__dlpack__` calls the stream.
+std::uintptr_t stream_number(const StreamRef& stream, const dlpack::Vendor& vendor);
 void require_known_place(std::int64_t type);
 /// `rejoin`: work that the caller did not place must be seen by the array's own library afterwards.
 Buffer adopt_tensor(py::handle array, Taken taken, StreamRef ready_on, bool rejoin);

@@ -2,8 +2,7 @@
 
 #include <pybind11/numpy.h>
 
-#include <unordered_map>
-
+#include "interop/type_table.hpp"
 #include "orochi_py/element_types.hpp"
 
 namespace oro::python {
@@ -15,9 +14,10 @@ constexpr std::string_view numpy_kinds = "iuf--cb";  // In the order of DType::K
 
 /// Never freed: no Python object may live in a static that has a destructor.
 struct Tables {
-  std::unordered_map<PyObject*, DType> recognized;  ///< Holds a reference to each key.
-  py::dict tags;                                    ///< Of the opaque dtypes.
-  py::list by_tag;
+  TypeTable<DType> recognized;
+  py::dict tags;  ///< Of the opaque dtypes.
+  py::dict by_tag;
+  std::atomic<std::uint32_t> last_tag{0};
 };
 
 Tables& tables() {
@@ -56,11 +56,12 @@ DType recognize_numpy(const py::dtype& dtype) {
   if (!tables().tags.contains(dtype)) {
     // A copy, because a dtype's field names can be changed in place.
     const py::object own = py::module_::import("copy").attr("deepcopy")(dtype);
-    tables().by_tag.append(own);
-    // Copying lets other threads run, and one of them may have given the dtype its tag.
-    tables().tags.attr("setdefault")(own, tables().by_tag.size());
+    const py::int_ tag(++tables().last_tag);
+    tables().by_tag[tag] = own;
+    // Another thread may have given the dtype its tag meanwhile.
+    tables().tags.attr("setdefault")(own, tag);
   }
-  return {DType::opaque, size, tables().tags[dtype].cast<std::uint32_t>()};
+  return {DType::opaque, size, tables().tags.attr("get")(dtype).cast<std::uint32_t>()};
 }
 
 DType recognize(py::handle given) {
@@ -84,28 +85,25 @@ void require_native_order(py::handle dtype) {
 
 DType to_dtype(py::handle dtype) {
   // A lookup in the table costs a division, and programs mostly ask for the same dtype again.
-  static std::pair<PyObject*, DType> last;
+  OROCHI_MEMO std::pair<PyObject*, DType> last;
   if (dtype.ptr() == last.first) return last.second;
   auto& recognized = tables().recognized;
-  if (const auto known = recognized.find(dtype.ptr()); known != recognized.end()) {
-    last = *known;
+  if (const DType* known = recognized.find(dtype)) {
+    last = {dtype.ptr(), *known};
     return last.second;
   }
   const DType result = recognize(dtype);
-  // Only what cannot change its meaning is remembered, and not without end.
-  constexpr std::size_t most = 512;
+  // Only what cannot change its meaning is remembered.
   const bool is_constant =
       PyType_Check(dtype.ptr()) || PyUnicode_CheckExact(dtype.ptr()) || comes_from(dtype, "numpy");
-  if (result.kind != DType::opaque && is_constant && recognized.size() < most)
-    recognized[dtype.inc_ref().ptr()] = result;
+  if (result.kind != DType::opaque && is_constant) recognized.add(dtype, result);
   return result;
 }
 
 py::object from_dtype(DType dtype) {
   if (dtype.kind == DType::opaque) {
-    const bool is_ours = dtype.tag != 0 && dtype.tag <= tables().by_tag.size();
-    py::object record = is_ours ? py::object(tables().by_tag[dtype.tag - 1]) : py::none();
-    if (is_ours && py::dtype(record).itemsize() == dtype.size)
+    const py::object record = tables().by_tag.attr("get")(dtype.tag);
+    if (!record.is_none() && py::dtype(record).itemsize() == dtype.size)
       return py::module_::import("copy").attr("deepcopy")(record);
     return py::dtype("V" + std::to_string(dtype.size));
   }

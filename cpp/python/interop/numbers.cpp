@@ -1,10 +1,10 @@
 #include "interop/numbers.hpp"
 
 #include <cmath>
-#include <unordered_map>
 
 #include "interop/dtypes.hpp"
 #include "interop/numpy.hpp"
+#include "interop/type_table.hpp"
 
 namespace oro::python {
 namespace {
@@ -45,14 +45,14 @@ std::optional<DType::Kind> kind_of(py::handle value) {
   if (!is_numpy_scalar(value) || PyUnicode_Check(value.ptr()) || PyBytes_Check(value.ptr()))
     return std::nullopt;
   // NumPy has few types of number, and none of them goes away.
-  static auto& known = *new std::unordered_map<PyObject*, DType::Kind>;
+  static auto& known = *new TypeTable<DType::Kind>;
   const py::handle type = py::type::handle_of(value);
-  if (const auto found = known.find(type.ptr()); found != known.end()) return found->second;
+  if (const DType::Kind* found = known.find(type)) return *found;
   const py::object dtype = value.attr("dtype");
   if (!dtype.attr("names").is_none()) return std::nullopt;
   const DType::Kind kind = to_dtype(dtype).kind;
   if (kind == DType::opaque) return std::nullopt;
-  if (type.is(dtype.attr("type"))) known[type.inc_ref().ptr()] = kind;
+  if (type.is(dtype.attr("type"))) known.add(type, kind);
   return kind;
 }
 
@@ -89,8 +89,8 @@ bool read_number(py::handle value, Argument& out) {
   } else {
     out = Argument(to_double(py::reinterpret_borrow<py::object>(value)));
   }
-  static PyObject* const itemsize = PyUnicode_InternFromString("itemsize");
-  if (is_numpy_scalar(value)) out.width = py::getattr(value, itemsize).cast<std::uint8_t>();
+  static Interned itemsize("itemsize");
+  if (is_numpy_scalar(value)) out.width = py::getattr(value, itemsize.get()).cast<std::uint8_t>();
   return true;
 }
 

@@ -7,14 +7,14 @@
 namespace oro::python {
 namespace {
 
-py::handle array_type, scalar_type;
+std::atomic<PyObject*> array_type, scalar_type;
 
 bool find_numpy() {
   if (scalar_type) return true;
   PyObject* numpy = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy");
   if (!numpy || !py::hasattr(numpy, "ndarray") || !py::hasattr(numpy, "generic")) return false;
-  array_type = py::getattr(numpy, "ndarray").release();
-  scalar_type = py::getattr(numpy, "generic").release();
+  array_type = py::getattr(numpy, "ndarray").release().ptr();
+  scalar_type = py::getattr(numpy, "generic").release().ptr();
   return true;
 }
 
@@ -26,11 +26,11 @@ std::vector<py::ssize_t> sizes(const Dims& dims) { return {dims.begin(), dims.en
 
 }  // namespace
 
-bool is_numpy_array(py::handle object) { return find_numpy() && is_instance(object, array_type); }
-bool is_numpy_scalar(py::handle object) { return find_numpy() && is_instance(object, scalar_type); }
+bool is_numpy_array(py::handle object) { return find_numpy() && is_instance(object, array_type.load()); }
+bool is_numpy_scalar(py::handle object) { return find_numpy() && is_instance(object, scalar_type.load()); }
 
 void refuse_if_masked(py::handle array) {
-  if (!find_numpy() || py::type::handle_of(array).is(array_type)) return;
+  if (!find_numpy() || py::type::handle_of(array).is(py::handle(array_type.load()))) return;
   PyObject* masked = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy.ma");
   if (!masked || !py::isinstance(array, py::getattr(masked, "MaskedArray"))) return;
   // As bytes, because the mask of a record has a field for each of the record's.

@@ -15,21 +15,28 @@ using Members = std::vector<Argument::Member>;
 
 /// What is known of a type, or of a record's dtype.
 struct Facts {
-  py::object subject{};
   const Members* members = nullptr;
   py::object field_names{};
   bool is_numpy_record = false;
 };
 
 template <class Learn>
-const Facts& facts_of(py::handle subject, Learn learn) {
-  static auto& known = *new std::unordered_map<PyObject*, Facts>;
-  if (const auto found = known.find(subject.ptr()); found != known.end()) return found->second;
-  Facts facts = learn();
-  facts.subject = py::reinterpret_borrow<py::object>(subject);
-  constexpr std::size_t most = 512;
-  if (known.size() >= most) std::exchange(known, {});
-  return known.insert_or_assign(subject.ptr(), std::move(facts)).first->second;
+Facts facts_of(py::handle subject, Learn learn) {
+  using Known = std::unordered_map<PyObject*, std::pair<py::object, Facts>>;
+  static auto& known = *new Known;
+  std::optional<Facts> facts = exclusively(&known, [&] {
+    const auto found = known.find(subject.ptr());
+    return found != known.end() ? std::optional(found->second.second) : std::nullopt;
+  });
+  if (facts) return std::move(*facts);
+  facts = learn();
+  Known dropped;
+  exclusively(&known, [&] {
+    constexpr std::size_t most = 512;
+    if (known.size() >= most) dropped.swap(known);
+    known.try_emplace(subject.ptr(), py::reinterpret_borrow<py::object>(subject), *facts);
+  });
+  return std::move(*facts);
 }
 
 void add_member(Members& members, std::size_t offset, std::size_t size, std::size_t float_size) {
@@ -93,7 +100,7 @@ const Members* interned(Members members) {
   if (std::adjacent_find(members.begin(), members.end(), overlap) != members.end()) members.clear();
   const std::string key(reinterpret_cast<const char*>(members.data()),
                         members.size() * sizeof(Argument::Member));
-  return &lists.emplace(key, std::move(members)).first->second;
+  return exclusively(&lists, [&] { return &lists.emplace(key, std::move(members)).first->second; });
 }
 
 bool is_ctypes_structure(py::handle value) {
@@ -101,7 +108,7 @@ bool is_ctypes_structure(py::handle value) {
   return ctypes && py::isinstance(value, py::getattr(ctypes, "Structure"));
 }
 
-const Facts& facts_of_type(py::handle value) {
+Facts facts_of_type(py::handle value) {
   const py::handle type = py::type::handle_of(value);
   return facts_of(type, [&] {
     Facts facts;
@@ -125,16 +132,16 @@ const Facts& facts_of_type(py::handle value) {
 }  // namespace
 
 const Members* members_of_record(py::handle value) {
-  if (const Facts& facts = facts_of_type(value); !facts.is_numpy_record) return facts.members;
-  static PyObject* const name = PyUnicode_InternFromString("dtype");
-  const py::object dtype = py::getattr(value, name);
+  if (const Facts facts = facts_of_type(value); !facts.is_numpy_record) return facts.members;
+  static Interned name("dtype");
+  const py::object dtype = py::getattr(value, name.get());
   return facts_of(dtype,
                   [&] {
                     if (to_bool(dtype.attr("hasobject"))) return Facts{};
                     require_native_order(dtype);
                     Members members;
                     list_numpy(dtype, 0, members);
-                    return Facts{{}, interned(std::move(members))};
+                    return Facts{interned(std::move(members))};
                   })
       .members;
 }

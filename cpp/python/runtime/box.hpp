@@ -13,6 +13,7 @@
 
 #include "orochi_py/orochi_py.hpp"
 #include "runtime/errors.hpp"
+#include "runtime/exclusive.hpp"
 
 namespace oro::python {
 
@@ -79,23 +80,46 @@ py::object box(T value, vectorcallfunc call = nullptr) {
   return box_of<T>(call, std::move(value));
 }
 
+/// The Python object that stands for `object`. If there is none, that is `offered` from now on, which may be
+/// null.
+inline py::object find_wrapper(Object& object, py::handle offered = {}) {
+  if (offered) allow_revival(offered.ptr());
+  return exclusively(&object, [&] {
+    auto* known = static_cast<PyObject*>(object.wrapper);
+    if (known && try_to_revive(known)) return py::reinterpret_steal<py::object>(known);
+    if (offered) object.wrapper = offered.ptr();
+    return py::reinterpret_borrow<py::object>(offered);
+  });
+}
+
+inline void forget_wrapper(Object& object, py::handle wrapper) {
+  exclusively(&object, [&] {
+    if (object.wrapper == wrapper.ptr()) object.wrapper = nullptr;
+  });
+}
+
 /// The one Python object of a core object; None for null.
 template <class T>
 py::object wrap(T* object) {
   if (!object) return py::none();
-  if (object->wrapper) return py::reinterpret_borrow<py::object>(static_cast<PyObject*>(object->wrapper));
-  py::object made = box(Ref<T>(object));
-  object->wrapper = made.ptr();
+  if (py::object known = find_wrapper(*object)) return known;
+  py::object made = find_wrapper(*object, box(Ref<T>(object)));
   bool lasts_for_the_process = std::is_same_v<T, Backend> || std::is_same_v<T, Device>;
   if constexpr (std::is_same_v<T, Context>) lasts_for_the_process = object->is_primary();
   if (lasts_for_the_process) made.inc_ref();
   return made;
 }
 
-/// A reference of the caller's own, which a close() on another thread cannot take away.
+/// A reference of the caller's own, which a close() on another thread cannot take away. Null after one.
+template <class T>
+Ref<T> unwrap_if_open(py::handle object) {
+  const Ref<T>& held = unbox<Ref<T>>(object);
+  return exclusively(&held, [&] { return held; });
+}
+
 template <class T>
 Ref<T> unwrap(py::handle object) {
-  Ref<T> held = unbox<Ref<T>>(object);
+  Ref<T> held = unwrap_if_open<T>(object);
   if (!held) refuse_closed(object);
   return held;
 }
@@ -107,9 +131,11 @@ Ref<T> unwrap_optional(py::handle object) {
 
 /// Empties the Python object. Dropping the result may release the GIL.
 template <class T>
-Ref<T> take(Ref<T>& held) {
-  if (held) held->wrapper = nullptr;
-  return std::move(held);
+Ref<T> take(py::handle object) {
+  Ref<T>& held = unbox<Ref<T>>(object);
+  Ref<T> taken = exclusively(&held, [&] { return std::move(held); });
+  if (taken) forget_wrapper(*taken, object);
+  return taken;
 }
 
 struct BufferState {
@@ -118,11 +144,16 @@ struct BufferState {
   void end_call() {
     if (--calls == 0 && shown_for_calls) shown.reset();
   }
+#ifdef Py_GIL_DISABLED
+  Buffer get() const;
+#else
+  const Buffer& get() const { return buffer; }
+#endif
 
-  Buffer buffer;
+  Buffer buffer;  ///< Read it through `get`.
   /// `__cuda_array_interface__` has no deleter, so memory shown through it lasts as long as this object.
   std::unique_ptr<Buffer> shown = nullptr;
-  /// Launches under way. The GIL guards it, which is cheaper than a reference to the memory.
+  /// Launches under way. The GIL guards it, which is cheaper than a reference to the memory; 0 without one.
   std::uint32_t calls = 0;
   bool shown_for_calls = false;  ///< `shown` was set only by a close during those.
   /// Where the collector finds the memory's owner; null if that can be in no cycle. See owners.hpp.
@@ -174,7 +205,7 @@ template <>
 struct type_caster<oro::Buffer> {
   PYBIND11_TYPE_CASTER(oro::Buffer, const_name("Buffer"));
   bool load(handle object, bool /*convert*/) {
-    value = oro::python::unbox<oro::python::BufferState>(object).buffer;
+    value = oro::python::unbox<oro::python::BufferState>(object).get();
     return true;
   }
   static handle cast(oro::Buffer buffer, return_value_policy /*policy*/, handle /*parent*/) {

@@ -175,10 +175,11 @@ long enum_value(py::handle type, py::handle value, const char* what) {
   };
   static std::array<Known, 64> known;
   Known& slot = known[reinterpret_cast<std::uintptr_t>(value.ptr()) / sizeof(PyObject) % known.size()];
-  if (slot.value.is(value) && slot.type.is(type)) return slot.number;
+  if (const Known seen = exclusively(&slot, [&] { return slot; }); seen.value.is(value) && seen.type.is(type))
+    return seen.number;
   const long number = look_up_enum(type, value, what);
   if (PyUnicode_CheckExact(value.ptr()) || py::type::handle_of(value).is(type))
-    std::exchange(slot, {type, value.inc_ref(), number}).value.dec_ref();
+    exclusively(&slot, [&] { return std::exchange(slot, {type, value.inc_ref(), number}); }).value.dec_ref();
   return number;
 }
 

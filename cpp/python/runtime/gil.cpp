@@ -2,6 +2,8 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 
@@ -11,18 +13,6 @@
 
 namespace oro::python {
 namespace {
-
-/// A thread's stay in the core without the GIL. Stays are taken and given back under the GIL, so that exit
-/// can see them at no cost of an atomic read-modify-write to each call.
-struct Stay {
-  std::atomic<bool> in_core{false};
-  bool had_released = false;
-  PyThreadState* state = nullptr;
-  Stay* next_spare = nullptr;
-  Stay* next = nullptr;
-};
-Stay* all_stays = nullptr;
-Stay* spare_stays = nullptr;
 
 std::atomic<int> threads_wanting_gil{0};
 
@@ -43,6 +33,64 @@ struct LetGo {
   }
 };
 
+inline void attach(PyThreadState* state) {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (abi::__forced_unwind&) {
+    park_thread();
+  }
+}
+
+#ifdef Py_GIL_DISABLED
+
+/// How many threads are in the core, for exit to see. Threads count on cache lines of their own.
+struct alignas(64) InCore {
+  std::atomic<int> count;
+};
+std::array<InCore, 64> in_core;
+
+std::atomic<int>& own_count() {
+  static std::atomic<unsigned> threads_seen{0};
+  thread_local const unsigned shard = threads_seen++ % in_core.size();
+  return in_core[shard].count;
+}
+
+// The token is the thread's state, with `has_released_gil` as it was in the lowest bit.
+[[gnu::hot]] void* release_gil() {
+  ++own_count();
+  const bool had_released = std::exchange(has_released_gil, true);
+  return reinterpret_cast<char*>(PyEval_SaveThread()) + (had_released ? 1 : 0);
+}
+
+[[gnu::hot]] void take_gil(void* token) {
+  const std::uintptr_t had_released = reinterpret_cast<std::uintptr_t>(token) & 1;
+  --own_count();
+  attach(reinterpret_cast<PyThreadState*>(static_cast<char*>(token) - had_released));
+  has_released_gil = had_released != 0;
+}
+
+bool is_any_thread_in_core() {
+  return std::any_of(in_core.begin(), in_core.end(), [](const InCore& shard) { return shard.count > 0; });
+}
+
+void forget_stays() {
+  for (InCore& shard : in_core) shard.count = 0;
+}
+
+#else
+
+/// A thread's stay in the core without the GIL. Stays are taken and given back under the GIL, so that exit
+/// can see them at no cost of an atomic read-modify-write to each call.
+struct Stay {
+  std::atomic<bool> in_core{false};
+  bool had_released = false;
+  PyThreadState* state = nullptr;
+  Stay* next_spare = nullptr;
+  Stay* next = nullptr;
+};
+Stay* all_stays = nullptr;
+Stay* spare_stays = nullptr;
+
 [[gnu::cold]] void add_stay() {
   spare_stays = new Stay;
   spare_stays->next = std::exchange(all_stays, spare_stays);
@@ -60,16 +108,10 @@ struct LetGo {
 [[gnu::hot]] void take_gil(void* token) {
   auto* stay = static_cast<Stay*>(token);
   stay->in_core.store(false, std::memory_order_release);
-  try {
-    PyEval_RestoreThread(stay->state);
-  } catch (abi::__forced_unwind&) {
-    park_thread();
-  }
+  attach(stay->state);
   has_released_gil = stay->had_released;
   stay->next_spare = std::exchange(spare_stays, stay);
 }
-
-void* before_blocking(host::Wait /*wait*/) { return holds_gil() ? release_gil() : nullptr; }
 
 bool is_any_thread_in_core() {
   const Stay* stay = all_stays;
@@ -77,9 +119,17 @@ bool is_any_thread_in_core() {
   return stay != nullptr;
 }
 
+void forget_stays() {
+  for (Stay* stay = all_stays; stay; stay = stay->next) stay->in_core = false;
+}
+
+#endif
+
+void* before_blocking(host::Wait /*wait*/) { return holds_gil() ? release_gil() : nullptr; }
+
 void forget_other_threads() {
   threads_wanting_gil = 0;
-  for (Stay* stay = all_stays; stay; stay = stay->next) stay->in_core = false;
+  forget_stays();
 }
 
 /// Bounded, so that a thread that waits for a kernel which never ends cannot keep the process from exiting.

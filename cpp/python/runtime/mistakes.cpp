@@ -13,7 +13,7 @@ struct Target {
 };
 
 /// What `refuse_type` was last given. It is only compared.
-const PyObject* last_refused = nullptr;
+thread_local const PyObject* last_refused = nullptr;
 
 std::string type_name(py::handle value) { return value.is_none() ? "None" : Py_TYPE(value.ptr())->tp_name; }
 

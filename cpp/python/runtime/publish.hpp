@@ -130,17 +130,17 @@ class Class : public ClassBase {
 
  private:
   template <class Value>
-  static void forget_wrapper(Value&) {}
+  static void unlink(Value&, PyObject*) {}
   template <class Held>
-  static void forget_wrapper(Ref<Held>& held) {
-    if (held) held->wrapper = nullptr;
+  static void unlink(Ref<Held>& held, PyObject* self) {
+    if (held) forget_wrapper(*held, self);
   }
 
   static void deallocate(PyObject* self) {
     PyTypeObject* type = Py_TYPE(self);
     if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
     // First, since weak references' callbacks and the release below both let other Python code run.
-    forget_wrapper(content<T>(self));
+    unlink(content<T>(self), self);
     if (reinterpret_cast<BoxHead*>(self)->weak_references) PyObject_ClearWeakRefs(self);
     static_cast<Box<T>*>(reinterpret_cast<BoxHead*>(self))->~Box();
     type->tp_free(self);
@@ -154,14 +154,14 @@ class Resource : public Class<Ref<T>> {
  public:
   Resource(py::module_& module, const char* qualified_name, const char* doc, std::string (*describe)(T&))
       : Class<Ref<T>>(module, qualified_name, doc) {
-    this->closable([](py::handle self) { return !unbox<Ref<T>>(self); },
+    this->closable([](py::handle self) { return !unwrap_if_open<T>(self); },
                    [](py::handle self) {
-                     if (const Ref<T> held = take(unbox<Ref<T>>(self))) held->close();
+                     if (const Ref<T> held = take<T>(self)) held->close();
                    });
     this->property("context", "{Context} The context that it belongs to.",
                    [](T& self) { return &self.context(); });
     this->def("__repr__", "", [describe](py::handle self) {
-      const Ref<T> held = unbox<Ref<T>>(self);
+      const Ref<T> held = unwrap_if_open<T>(self);
       const std::string state = held ? describe(*held) + " on " + held->context().device().label() : "closed";
       return "<" + std::string(Py_TYPE(self.ptr())->tp_name) + " " + state + ">";
     });
@@ -179,6 +179,9 @@ void bind_pointers(py::module_& module);
 void bind_streams(py::module_& module);
 void bind_events(py::module_& module);
 void bind_graphs(py::module_& module);
+void bind_waits(py::module_& module);
+void bind_profiling(py::module_& module);
+void bind_jax(py::module_& module);
 void bind_buffers(py::module_& module);
 void bind_memory(py::module_& module);
 void bind_pools(py::module_& module);

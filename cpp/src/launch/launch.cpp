@@ -116,6 +116,7 @@ inline void announce(const Queue& queue, const Argument& argument, const Step& s
   if (argument.kind != Kind::array) return;
   const Argument::Array& array = argument.array;
   if (array.memory) return static_cast<Allocation*>(array.memory)->use(queue, step.access);
+  if (array.is_ordered_by_caller) return;
   const Extent extent = extent_of(array);
   if (!aliases::is_in_order(extent, queue.timeline, queue.chosen)) use_borrowed(queue, extent);
   if (array.keeper) keep_for(queue, *array.keeper);
@@ -150,6 +151,12 @@ Launcher Launcher::over(Ref<Kernel> kernel, Threads threads, std::optional<Dim3>
   made.is_empty_ = std::count(threads.begin(), threads.end(), 0) != 0;
   if (!block) made.threads_ = threads;
   return made;
+}
+
+void Launcher::check(const Argument* given, std::size_t count) const {
+  Launcher checker = *this;
+  checker.only_checks_ = true;
+  checker.launch(given, count);
 }
 
 [[gnu::hot]] void Launcher::launch(const Argument* given, std::size_t count) const {
@@ -194,6 +201,7 @@ Launcher Launcher::over(Ref<Kernel> kernel, Threads threads, std::optional<Dim3>
     function.module->allow_shared(context, function, config_.shared_bytes);
   if (launch.cooperative) plan.limits.check_cooperative(launch, context);
   if (launch.cluster) plan.limits.check_cluster(launch, context);
+  if (only_checks_) return;
 
   if (places.borrowed && queue.chosen) come_after_home(queue, *places.borrowed);
   for (std::size_t i = 0; i < count; ++i) announce(queue, given[i], plan.steps[i]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/strings.hpp"
 #include "base/undo.hpp"
 #include "stream/timeline.hpp"
 
@@ -62,7 +63,8 @@ void Capture::let_streams_go() {
   std::vector<Ref<Timeline>> streams;
   {
     const std::lock_guard lock(mutex_);
-    ended_ = true;
+    if (!std::exchange(ended_, true) && !kernels_.empty())
+      title_ = "a graph of [" + backends::joined(kernels_) + "]";
     streams.swap(streams_);
   }
   if (!streams.empty()) --open_count;

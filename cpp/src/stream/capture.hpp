@@ -31,13 +31,13 @@ class Capture final : public Object {
   /// The stream on which it began, or one that has joined by waiting for a captured event.
   void add_stream(Timeline& timeline);
   /// Waits until no thread is queueing work on its streams, calls `end_in_driver` and lets the streams go,
-  /// even if that throws. After this, `usages`, `hooks` and `kernels` no longer change.
+  /// even if that throws. After this, `usages`, `hooks` and `title` no longer change.
   void end(const std::function<void()>& end_in_driver);
   static bool any_is_open() { return open_count.load(std::memory_order_relaxed) != 0; }
 
   const std::vector<std::pair<Object*, Usage*>>& usages() const { return usages_; }
   const std::vector<std::pair<Object*, Hook>>& hooks() const { return hooks_; }
-  const std::set<std::string>& kernels() const { return kernels_; }
+  const std::string& title() const { return title_; }
 
  private:
   std::vector<Ref<Timeline>> streams();
@@ -56,6 +56,7 @@ class Capture final : public Object {
   std::vector<std::pair<Object*, Usage*>> usages_;
   std::vector<std::pair<Object*, Hook>> hooks_;
   std::set<std::string> kernels_;
+  std::string title_ = "a graph";
   std::vector<Ref<Timeline>> streams_;
 };
 

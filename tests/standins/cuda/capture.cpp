@@ -178,6 +178,21 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec* out, CUgraph handle, unsigned 
   });
 }
 
+CUresult cuGraphExecUpdate_v2(CUgraphExec handle, CUgraph graph, CUgraphExecUpdateResultInfo* out) {
+  return serve(__func__, [&] {
+    const auto executable = find<ExecutableGraph>(handle);
+    const auto recording = find<GraphTemplate>(graph)->recording;
+    const std::vector<Work>&before = executable->recording->work, &after = recording->work;
+    const bool is_alike = std::equal(before.begin(), before.end(), after.begin(), after.end(),
+                                     [](const Work& a, const Work& b) { return a.name == b.name; });
+    output(out) = {};
+    if (!is_alike) out->result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED;
+    require(is_alike, CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    executable->on_destroy();
+    executable->recording = recording;
+  });
+}
+
 CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
   return serve(__func__, [&] {
     const auto recording = find<ExecutableGraph>(handle)->recording;

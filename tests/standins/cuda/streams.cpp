@@ -79,3 +79,19 @@ CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void* data) {
     submit(find_stream(handle), std::move(work));
   });
 }
+
+CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void* data, unsigned flags) {
+  return serve(__func__, [&] {
+    require(callback != nullptr && flags == 0);
+    const auto stream = find_stream(handle);
+    if (stream->capture) break_capture(*stream->capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+    Work work;
+    // The stream keeps its context until its work has run.
+    work.host_function = [=, context = stream->context.get()] {
+      CUresult status = CUDA_SUCCESS;
+      locked([&] { status = context->sticky_error; });
+      callback(handle, status, data);
+    };
+    submit(stream, std::move(work));
+  });
+}

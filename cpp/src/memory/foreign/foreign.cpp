@@ -100,6 +100,14 @@ Buffer foreign_view(ForeignPlace place, Layout layout, bool read_only, Owner own
   return buffer;
 }
 
+void host::drop_later(Owner owner) {
+  struct Held final : Object {
+    explicit Held(Owner owner) : owner(std::move(owner)) {}
+    const Owner owner;
+  };
+  postpone(new Held(std::move(owner)));
+}
+
 bool host::any_capture_is_open() { return Capture::any_is_open(); }
 
 Ref<Object> host::make_keeper(Owner owner) {
