@@ -15,6 +15,7 @@ import orochi_py as oro
 
 COUNT, CHAIN = 1000, 100
 EXPORT, XLA = "JAX's export", "XLA's own"
+EXPORT_AND_LAUNCH = f"{EXPORT}, and a launch on our buffers"
 SOURCE = (
     AXPY
     + """
@@ -80,7 +81,9 @@ def _ranges() -> Result:
 
 def _waits() -> Result:
     stream, out = oro.Stream(), oro.empty(256, np.float32)
-    work = functools.partial(PROGRAM.kernel("churn")[1, 256, stream], out, 20_000)
+    work = functools.partial(
+        PROGRAM.kernel("churn")[1, 256, stream], out, 200 if oro.backend().name == "cpu" else 20_000
+    )
 
     def timer(wait: Callable[[], Any]) -> Timer:
         async def repeat(calls: int) -> float:
@@ -131,6 +134,7 @@ def _eager(jax: Any) -> Result:
         for name, code, chosen in (
             (OURS, "launch(y, next(arrays), 2.0, 1000)", arrays[:1]),
             ("another array each time", "launch(y, next(arrays), 2.0, 1000)", arrays),
+            (EXPORT_AND_LAUNCH, "next(arrays).__dlpack__(stream=stream); launch(y, y, 0.0, 1000)", arrays),
             (EXPORT, "next(arrays).__dlpack__(stream=stream)", arrays),
         )
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from built import CORE_JOBS
 from everyday import COPIES, FILLS, PLAIN
-from frameworks import EXPORT, XLA
+from frameworks import EXPORT, EXPORT_AND_LAUNCH, XLA
 from harness import CORE, FLOOR, OURS, Result
 from transfers import HEADLINE, PINNED_SIZES, SIZES, size_name
 
@@ -74,6 +74,7 @@ def _targets() -> Iterator[Target]:
     yield Target("a call under jax.jit", OURS, (XLA,), 1.2)
     for way in (OURS, "another array each time"):
         yield Target("launch on a JAX array", way, (EXPORT,), 1, allowance=3000)
+    yield Target("launch on a JAX array", "another array each time", (EXPORT_AND_LAUNCH,), 1, allowance=3000)
     yield Target("pinned staging memory", OURS, (), 64)
     yield Target("host memory of a live buffer", OURS, (), 400)
     for job in CORE_JOBS:

@@ -65,7 +65,7 @@ class _Call:
     def __init__(self, launcher: _core.Launcher, args: Sequence[object]) -> None:
         self.inputs: list[jax.Array] = []
         self.changed: dict[int, jax.Array] = {}  # By their place among the results.
-        self.results: list[jax.ShapeDtypeStruct] = []
+        self.results: list[_Slot] = []
         parameters = launcher.kernel.parameters
         arguments = []
         for position, value in enumerate(args):
@@ -102,13 +102,13 @@ class _Call:
         return tuple(self._sort(item, depth + 1) for item in value)
 
     def _add_result(self, like: Output | jax.Array) -> _Slot:
-        self.results.append(jax.ShapeDtypeStruct(like.shape, like.dtype))
-        return _Slot(True, like.shape, like.dtype)
+        self.results.append(slot := _Slot(True, like.shape, like.dtype))
+        return slot
 
 
 def _as_array(value: ArrayLike) -> jax.Array:
     array = jnp.asarray(value)
-    if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
+    if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
         raise TypeError("a kernel cannot read a random key: pass jax.random.key_data(key)")
     return array
 
@@ -132,7 +132,8 @@ def _explain_misfit(value: object, parameter: _core.Parameter) -> None:
 def _device_for_checks(operands: Sequence[jax.Array]) -> _core.Device:
     """Where the call will most likely run. A tracer does not tell, so each run checks again."""
     concrete = (array for array in operands if not isinstance(array, jax.core.Tracer) and array.committed)
-    device = next((one for array in concrete for one in array.devices()), jax.config.jax_default_device)
+    default = jax.config.jax_default_device  # type: ignore[attr-defined]
+    device = next((one for array in concrete for one in array.devices()), default)
     if device is None or isinstance(device, str):
         device = jax.local_devices(backend=device)[0]
     if device.platform == "cpu":
@@ -174,7 +175,7 @@ def launch(launcher: _core.Launcher, *args: object) -> Any:
     words, is_recordable = _core._describe_for_xla(launcher, call.arguments, _device_for_checks(operands))
     results = jax.ffi.ffi_call(
         _TARGETS[is_recordable],
-        tuple(call.results),
+        tuple(jax.ShapeDtypeStruct(one.shape, one.dtype) for one in call.results),  # type: ignore[no-untyped-call]
         vmap_method="sequential",
         input_output_aliases=dict(enumerate(call.changed, len(call.inputs))),
     )(*operands, launch=np.array(words, np.int64))

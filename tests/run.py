@@ -47,7 +47,7 @@ THREADED = [
     ),
     *(f"tests/conformance/test_lifetime_{name}.py" for name in ("threads", "process")),
     "tests/conformance/test_callbacks.py",
-    "tests/interop/test_owners.py",
+    *("tests/interop/test_owners.py", "-k", "not a_tensor"),  # It has no torch.
 ]
 # A job with one of these in its title is left to `make test-all`.
 SLOW = {"tidy", "install", "gfx1100", "free-threaded", *SANITIZERS}

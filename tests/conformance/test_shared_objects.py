@@ -1,6 +1,5 @@
 """Threads that share the module's objects and tables. Without a GIL they really run at once."""
 
-import collections
 import contextlib
 import dataclasses
 import gc
@@ -131,16 +130,16 @@ def test_the_collector_takes_cycles_only_once_they_are_dropped():
     class Owner(np.ndarray):
         pass
 
-    shared, owners = collections.deque(maxlen=3), []
+    shared, owners = [None], []
 
     def make():
         owner = np.full(4, 7, np.int32).view(Owner)
         owner.own_view = oro.asbuffer(owner)
         owners.append(weakref.ref(owner))
-        shared.append((owner.own_view[1:], owners[-1]))
+        shared[0] = owner.own_view[1:], owners[-1]
 
     def use():
-        view, owner = shared[-1]
+        view, owner = shared[0]
         part = view[1:]
         del view
         assert part.numpy().tolist() == [7, 7] and owner().own_view.shape == (4,)

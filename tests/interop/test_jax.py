@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import importlib
 import runpy
 from concurrent.futures import ThreadPoolExecutor
 
@@ -70,6 +71,10 @@ def test_it_runs_eagerly_and_between_xlas_own_work(jax, shape):
     function = jax.jit(lambda x: scale(scale(x.T + 1), 3).T - 1)
     for step in range(5):
         np.testing.assert_array_equal(function(x + step), 6 * (x + step + 1) - 1)
+
+
+def test_the_public_names(jax):
+    assert importlib.import_module("orochi_py.jax").__all__ == ["InOut", "Output", "launch"]
 
 
 def test_results_come_in_order_and_an_in_out_leaves_its_array_alone(jax):

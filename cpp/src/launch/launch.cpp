@@ -206,7 +206,7 @@ void Launcher::check(const Argument* given, std::size_t count) const {
   if (places.borrowed && queue.chosen) come_after_home(queue, *places.borrowed);
   for (std::size_t i = 0; i < count; ++i) announce(queue, given[i], plan.steps[i]);
   Module& module = *function.module;
-  if (const auto capture = queue.timeline->capture()) capture->keep(module, &module.usage);
+  if (Capture* capture = queue.timeline->capture_under_pass()) capture->keep(module, &module.usage);
   const auto start = [&] {
     if (const Status status = context.driver.launch(launch); !status.ok())
       refuse_launch(function, context, status);

@@ -35,7 +35,7 @@ void Allocation::add_to_tally(std::int64_t bytes) {
 }
 
 void Allocation::admit(const Queue& queue, Access needs) {
-  if (const auto capture = queue.timeline->capture()) {
+  if (Capture* capture = queue.timeline->capture_under_pass()) {
     const bool writes = needs == Access::read_write && own_access == Access::read_write;
     capture->before_launch(*this, writes ? admit_graph<Access::read_write> : admit_graph<Access::read>);
     // The graph reaches a host array through its registration, which must not end before the graph does.

@@ -1,7 +1,5 @@
 #include "stream/capture.hpp"
 
-#include <algorithm>
-
 #include "base/strings.hpp"
 #include "base/undo.hpp"
 #include "stream/timeline.hpp"
@@ -11,27 +9,48 @@ namespace oro {
 Capture::Capture() = default;
 Capture::~Capture() = default;
 
+std::atomic<const Capture::Note*>& Capture::slot_for(Note note) {
+  constexpr std::uintptr_t golden_ratio = 0x9e3779b97f4a7c15U;
+  const std::uintptr_t hash =
+      (as_address(note.first) * golden_ratio + as_address(note.second)) * golden_ratio;
+  return recent_notes_[(hash >> 56) % recent_notes_.size()];
+}
+
+bool Capture::has_noted(Note note) {
+  const Note* recent = slot_for(note).load(std::memory_order_acquire);
+  return recent && *recent == note;
+}
+
+void Capture::remember(Note note) {
+  slot_for(note).store(&*notes_.insert(note).first, std::memory_order_release);
+}
+
 void Capture::keep(Object& object, Usage* usage) {
+  if (has_noted({&object, usage})) return;
   const std::lock_guard lock(mutex_);
   if (ended_) return;
   Kept& kept = kept_[&object];
   kept.object = &object;
   if (usage && !std::exchange(kept.is_ordered, true)) usages_.emplace_back(&object, usage);
+  remember({&object, usage});
 }
 
 void Capture::before_launch(Object& object, Hook hook) {
+  const Note note{&object, reinterpret_cast<const void*>(hook)};
+  if (has_noted(note)) return;
   const std::lock_guard lock(mutex_);
   if (ended_) return;
-  Kept& kept = kept_[&object];
-  kept.object = &object;
-  if (std::find(kept.hooks.begin(), kept.hooks.end(), hook) != kept.hooks.end()) return;
-  kept.hooks.push_back(hook);
-  hooks_.emplace_back(&object, hook);
+  kept_[&object].object = &object;
+  if (notes_.count(note) == 0) hooks_.emplace_back(&object, hook);
+  remember(note);
 }
 
 void Capture::add_kernel(const std::string& name) {
+  if (has_noted({&name, nullptr})) return;
   const std::lock_guard lock(mutex_);
-  if (!ended_) kernels_.insert(name);
+  if (ended_) return;
+  kernels_.insert(name);
+  remember({&name, nullptr});
 }
 
 void Capture::add_stream(Timeline& timeline) {

@@ -1,6 +1,7 @@
 // What a stream capture has used, which its graph must keep alive and order at each launch.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <set>
 #include <unordered_map>
@@ -26,7 +27,7 @@ class Capture final : public Object {
   /// context current. The hook may throw. Asking again for the same pair changes nothing.
   using Hook = void (*)(Object& object, const Queue& queue);
   void before_launch(Object& object, Hook hook);
-  /// For the error of a fault in the graph.
+  /// For the error of a fault in the graph. `name` is the own string of a kernel whose module it keeps.
   void add_kernel(const std::string& name);
   /// The stream on which it began, or one that has joined by waiting for a captured event.
   void add_stream(Timeline& timeline);
@@ -43,6 +44,12 @@ class Capture final : public Object {
   std::vector<Ref<Timeline>> streams();
   void let_streams_go();
 
+  // Launches mostly repeat the same objects, which are then recognized without the mutex.
+  using Note = std::pair<const void*, const void*>;
+  std::atomic<const Note*>& slot_for(Note note);
+  bool has_noted(Note note);
+  void remember(Note note);
+
   static inline std::atomic<int> open_count{0};
 
   base::Mutex<base::Rank::capture> mutex_;
@@ -50,7 +57,6 @@ class Capture final : public Object {
   struct Kept {
     Ref<Object> object;
     bool is_ordered = false;
-    std::vector<Hook> hooks;
   };
   std::unordered_map<Object*, Kept> kept_;
   std::vector<std::pair<Object*, Usage*>> usages_;
@@ -58,6 +64,8 @@ class Capture final : public Object {
   std::set<std::string> kernels_;
   std::string title_ = "a graph";
   std::vector<Ref<Timeline>> streams_;
+  std::set<Note> notes_;
+  std::array<std::atomic<const Note*>, 64> recent_notes_{};
 };
 
 }  // namespace oro

@@ -72,6 +72,8 @@ class Timeline final : public Object {
 
   /// The capture of ours that is recording this stream, if any.
   Ref<Capture> capture() { return has_capture() ? locked_capture() : nullptr; }
+  /// The same with no lock, for one who holds a pass, as a Queue does: it cannot change meanwhile.
+  Capture* capture_under_pass() const { return has_capture() ? capture_.get() : nullptr; }
   bool has_capture() const { return capture_epoch() % 2 != 0; }
   /// Rises by one just before a capture begins, and just after it has ended.
   std::uint32_t capture_epoch() const { return capture_epoch_.load(std::memory_order_acquire); }

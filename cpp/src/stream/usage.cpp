@@ -14,7 +14,7 @@ void order_after(const Queue& queue, Timeline& earlier) {
 }
 
 void Usage::use_slowly(const Queue& queue, Object& owner) {
-  if (const auto capture = queue.timeline->capture()) return capture->keep(owner, this);
+  if (Capture* capture = queue.timeline->capture_under_pass()) return capture->keep(owner, this);
   const Blocking blocking;
   wait_for_other_backends(queue);
   const base::CallerScope uninterrupted(base::Caller::locked);

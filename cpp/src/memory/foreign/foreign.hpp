@@ -21,7 +21,7 @@ Buffer foreign_view(ForeignPlace place, Layout layout, bool read_only, Owner own
 /// Notes the queue's work in what `host::make_keeper` made. It orders nothing.
 inline void keep_for(const Queue& queue, Object& keeper) {
   auto& memory = static_cast<Allocation&>(keeper);
-  if (const auto capture = queue.timeline->capture()) capture->keep(memory, &memory.usage);
+  if (Capture* capture = queue.timeline->capture_under_pass()) capture->keep(memory, &memory.usage);
   memory.was_used.store(true, std::memory_order_relaxed);
   if (!queue.timeline->has_capture()) memory.usage.inherit(queue.timeline);
 }
