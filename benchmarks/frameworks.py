@@ -32,10 +32,10 @@ __global__ void churn(float* out, int steps) {
 PROGRAM = oro.Program(SOURCE)
 
 
-def _graph_updates() -> Result:
+def _graph_updates() -> Iterator[Result]:
     stream, y, x = oro.Stream(), oro.zeros(COUNT, np.float32), oro.full(COUNT, 1, np.float32)
     axpy, factors = PROGRAM.kernel("axpy")[4, 256, stream], itertools.cycle([1.0, 2.0, 3.0])
-    made: list[oro.Graph] = []  # Kept, so that freeing them is not timed.
+    made: list[oro.Graph] = []  # Kept, so that freeing them is timed only where that is said.
 
     def capture(update: oro.Graph | None, factor: float | None = None) -> oro.Graph:
         factor = factor or next(factors)
@@ -50,11 +50,22 @@ def _graph_updates() -> Result:
     y.fill(0)
     capture(graph, 5.0).launch()
     require((y.numpy() == 5 * CHAIN).all(), "the updated graph")
-    timers = {
-        OURS: statement("capture(graph)", capture=capture, graph=graph),
-        "capturing anew": statement("capture(None)", capture=capture),
-    }
-    return compare("update a graph", timers, calls=5, rounds=41, settle=made.clear)
+
+    def settle() -> None:
+        stream.synchronize()
+        made.clear()
+
+    for job, then in (("update a graph", ""), ("update a graph and launch it", ".launch(stream)")):
+        timers = {
+            name: statement(code, capture=capture, graph=graph, stream=stream, made=made)
+            for name, code in (
+                (OURS, f"capture(graph){then}"),
+                ("capturing anew", f"capture(None){then}"),
+                ("anew, and freeing the last", f"made.clear(); capture(None){then}"),
+            )
+            if not (then and "clear" in code)  # That would wait for the launch.
+        }
+        yield compare(job, timers, calls=1 if then else 10, rounds=41, settle=settle)
 
 
 def _timings() -> Iterator[Result]:
@@ -144,7 +155,7 @@ def _eager(jax: Any) -> Result:
 
 def run() -> Iterator[Result]:
     """Gives each job's result as it is measured."""
-    yield _graph_updates()
+    yield from _graph_updates()
     yield from _timings()
     yield _ranges()
     yield _waits()

@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 import weakref
+from collections.abc import Generator
+from typing import Any
 
 from ._core import Event, Stream, _Notifier
 
@@ -42,11 +44,11 @@ _OF_LOOP: weakref.WeakKeyDictionary[asyncio.AbstractEventLoop, weakref.ref[_Wait
 )
 
 
-async def wait_for(awaited: Stream | Event) -> None:
+def wait_for(awaited: Stream | Event) -> Generator[Any, None, None]:
     loop = asyncio.get_running_loop()
     known = _OF_LOOP.get(loop)
     waits = known() if known else None
     if waits is None:
         waits = _Waits(loop)
         _OF_LOOP[loop] = weakref.ref(waits)
-    await waits.wait_for(awaited)
+    yield from waits.wait_for(awaited).__await__()

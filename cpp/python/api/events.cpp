@@ -36,7 +36,7 @@ void bind_events(py::module_& module) {
           "{Event -> float} Milliseconds from `start` to this event. Waits for both, which need "
           "`timing=True`.",
           [](Event& self, Event& start) { return self.elapsed_ms(start); }, py::arg("start"), NoGil())
-      .def("__await__", await_types, begin_await)
+      .def("__await__", await_types, begin_await<Event>)
       .def("share", "{-> SharedEvent} A handle that another process can open. Needs `interprocess=True`.",
            share_event);
 }

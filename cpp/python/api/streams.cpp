@@ -84,7 +84,7 @@ void bind_streams(py::module_& module) {
            "it gives, not "
            "run. With `update` it replaces that graph's work, unless the block raises.",
            pending_capture, py::kw_only(), py::arg("update") = py::none())
-      .def("__await__", await_types, begin_await)
+      .def("__await__", await_types, begin_await<Stream>)
       .def("__cuda_stream__", "{-> tuple[int, int]} The stream protocol: `(0, handle)`.",
            [](Stream& self) { return py::make_tuple(0, self.handle()); });
 }

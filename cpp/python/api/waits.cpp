@@ -1,5 +1,4 @@
-#include "api/waits.hpp"
-
+// What orochi_py._waits is built on.
 #include "runtime/convert.hpp"
 
 namespace oro::python {
@@ -27,10 +26,6 @@ py::list take_finished(Notifier& notifier) {
 }
 
 }  // namespace
-
-py::object begin_await(py::handle self) {
-  return py::module_::import("orochi_py._waits").attr("wait_for")(self).attr("__await__")();
-}
 
 void bind_waits(py::module_& module) {
   Class<Ref<Notifier>>(module, "orochi_py._Notifier", "The waits of one event loop, for its thread alone.")
