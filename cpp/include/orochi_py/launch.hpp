@@ -63,8 +63,6 @@ struct Argument {
     bool read_only;
     bool may_be_strided = false;  ///< A plain pointer takes it whatever its strides.
     std::uint8_t rank = 0;
-    /// Of a borrowed array: a framework orders all work on it and keeps it, so the launch does neither.
-    bool is_ordered_by_caller = false;
     /// `rank` of each, the strides in bytes. Without them the array has one axis.
     const std::int64_t* shape = nullptr;
     const std::int64_t* strides = nullptr;
@@ -90,7 +88,6 @@ struct Argument {
              buffer.is_read_only(),
              false,
              static_cast<std::uint8_t>(shape.size()),
-             false,
              shape.begin(),
              buffer.strides().begin()};
   }
@@ -205,12 +202,17 @@ class OROCHI_API Launcher {
   void launch(const Argument* arguments, std::size_t count) const;
   /// Throws what `launch` would of the arguments and the shape, but queues nothing and reads no array.
   void check(const Argument* arguments, std::size_t count) const;
+  /// For a framework that orders and keeps all the arrays itself. They must be borrowed.
+  void launch_unordered(const Argument* arguments, std::size_t count) const;
 
  private:
+  enum class Purpose : std::uint8_t { launch, launch_unordered, check };
+  Launcher with_purpose(Purpose purpose) const;
+
   Ref<Kernel> kernel_;
   LaunchConfig config_;
   bool is_empty_ = false;
-  bool only_checks_ = false;
+  Purpose purpose_ = Purpose::launch;
   std::optional<Threads> threads_;  ///< If the block is ours to choose.
 };
 

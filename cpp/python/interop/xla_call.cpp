@@ -195,7 +195,7 @@ Argument CallReader::describe(const Buffers& buffers, std::int64_t index, DType 
   array.nbytes = nbytes;
   array.last_axis = rank == 0 ? 1 : buffer.shape[rank - 1];
   array.dtype = dtype;
-  array.contiguous = array.is_ordered_by_caller = true;
+  array.contiguous = true;
   array.read_only = &buffers == &operands_;
   array.rank = static_cast<std::uint8_t>(rank);
   array.shape = rank == 0 ? strides : buffer.shape;  // Null would stand for one axis.

@@ -30,7 +30,7 @@ Error* launch_for_xla(const Frame& frame, Backend& backend, bool has_streams) {
                     frame.results, device, stream);
   const Launcher launcher = reader.read_launcher();
   const Argument::Sequence arguments = reader.read_arguments();
-  launcher.launch(arguments.items, arguments.size);
+  launcher.launch_unordered(arguments.items, arguments.size);
   host::raise_fault_if_synchronous(device);
   return nullptr;
 }

@@ -116,7 +116,6 @@ inline void announce(const Queue& queue, const Argument& argument, const Step& s
   if (argument.kind != Kind::array) return;
   const Argument::Array& array = argument.array;
   if (array.memory) return static_cast<Allocation*>(array.memory)->use(queue, step.access);
-  if (array.is_ordered_by_caller) return;
   const Extent extent = extent_of(array);
   if (!aliases::is_in_order(extent, queue.timeline, queue.chosen)) use_borrowed(queue, extent);
   if (array.keeper) keep_for(queue, *array.keeper);
@@ -153,10 +152,18 @@ Launcher Launcher::over(Ref<Kernel> kernel, Threads threads, std::optional<Dim3>
   return made;
 }
 
+Launcher Launcher::with_purpose(Purpose purpose) const {
+  Launcher other = *this;
+  other.purpose_ = purpose;
+  return other;
+}
+
 void Launcher::check(const Argument* given, std::size_t count) const {
-  Launcher checker = *this;
-  checker.only_checks_ = true;
-  checker.launch(given, count);
+  with_purpose(Purpose::check).launch(given, count);
+}
+
+void Launcher::launch_unordered(const Argument* given, std::size_t count) const {
+  with_purpose(Purpose::launch_unordered).launch(given, count);
 }
 
 [[gnu::hot]] void Launcher::launch(const Argument* given, std::size_t count) const {
@@ -201,10 +208,13 @@ void Launcher::check(const Argument* given, std::size_t count) const {
     function.module->allow_shared(context, function, config_.shared_bytes);
   if (launch.cooperative) plan.limits.check_cooperative(launch, context);
   if (launch.cluster) plan.limits.check_cluster(launch, context);
-  if (only_checks_) return;
 
-  if (places.borrowed && queue.chosen) come_after_home(queue, *places.borrowed);
-  for (std::size_t i = 0; i < count; ++i) announce(queue, given[i], plan.steps[i]);
+  if (__builtin_expect(purpose_ == Purpose::launch, 1)) {
+    if (places.borrowed && queue.chosen) come_after_home(queue, *places.borrowed);
+    for (std::size_t i = 0; i < count; ++i) announce(queue, given[i], plan.steps[i]);
+  } else if (purpose_ == Purpose::check) {
+    return;
+  }
   Module& module = *function.module;
   if (Capture* capture = queue.timeline->capture_under_pass()) capture->keep(module, &module.usage);
   const auto start = [&] {
