@@ -46,7 +46,7 @@ THREADED = [
         for name in ("shared_objects", "random_walk", "graphs_threads", "await")
     ),
     *(f"tests/conformance/test_lifetime_{name}.py" for name in ("threads", "process")),
-    "tests/conformance/test_callbacks.py",
+    *(f"tests/conformance/test_{name}.py" for name in ("callbacks", "objects", "graph_updates")),
     *("tests/interop/test_owners.py", "-k", "not a_tensor"),  # It has no torch.
 ]
 # A job with one of these in its title is left to `make test-all`.

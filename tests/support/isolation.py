@@ -61,7 +61,8 @@ def in_own_process(test):
         code = f"""
             import inspect, runpy
             from support.standin import misuse
-            inspect.unwrap(runpy.run_path({test.__code__.co_filename!r})[{test.__name__!r}])(**{arguments!r})
+            test = inspect.unwrap(runpy.run_path({test.__code__.co_filename!r})[{test.__name__!r}])
+            test(**{arguments!r})
             assert not misuse(), misuse()
         """
         complaints = run_python(code).stderr

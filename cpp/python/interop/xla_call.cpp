@@ -14,7 +14,7 @@ using Triple = std::array<Word, 3>;
 
 // Whole words only, so that no padding gets into the list.
 struct LauncherRecord {
-  Word kernel, name_hash;
+  Word kernel, fingerprint;
   Triple grid, block, cluster;
   Launcher::Threads threads;
   Word shared_bytes, is_cooperative, has_cluster, has_threads, is_empty;
@@ -25,10 +25,16 @@ struct ArgumentRecord {
   std::array<Word, 4> values;
 };
 
+/// Its number may stand for another kernel in another process, which the fingerprint tells.
+struct KnownKernel {
+  Ref<Kernel> kernel;
+  Word number, fingerprint;
+};
+
 struct KnownKernels {
   base::Mutex<base::Rank::xla_kernels> mutex;
-  std::vector<Ref<Kernel>> by_number;
-  std::map<std::pair<const Program*, std::string>, Word> numbers;
+  std::map<std::pair<const Program*, std::string>, KnownKernel> by_name;
+  std::vector<const KnownKernel*> by_number;
 };
 
 KnownKernels& known_kernels() {
@@ -36,22 +42,30 @@ KnownKernels& known_kernels() {
   return kernels;
 }
 
-Word number_of(Kernel& kernel) {
-  KnownKernels& known = known_kernels();
-  const std::lock_guard lock(known.mutex);
-  const auto [entry, is_new] =
-      known.numbers.try_emplace({&kernel.program(), kernel.name()}, known.by_number.size());
-  if (is_new) known.by_number.emplace_back(&kernel);
-  return entry->second;
+Word fingerprint_of(const Kernel& kernel) {
+  const Source* source = kernel.program().source();
+  std::string all = kernel.name() + '\n' + kernel.program().name();
+  if (source) {
+    all += source->text;
+    for (const auto& [name, value] : source->defines) all.append(name).append("=").append(value);
+  }
+  return static_cast<Word>(std::hash<std::string>()(all));
 }
 
-Kernel* kernel_numbered(Word number) {
+const KnownKernel& make_known(Kernel& kernel) {
   KnownKernels& known = known_kernels();
   const std::lock_guard lock(known.mutex);
-  return static_cast<std::size_t>(number) < known.by_number.size() ? known.by_number[number].get() : nullptr;
+  KnownKernel& entry = known.by_name[{&kernel.program(), kernel.name()}];
+  if (entry.kernel) return entry;
+  entry = {&kernel, static_cast<Word>(known.by_number.size()), fingerprint_of(kernel)};
+  return *known.by_number.emplace_back(&entry);
 }
 
-Word hash_of_name(const Kernel& kernel) { return static_cast<Word>(std::hash<std::string>()(kernel.name())); }
+const KnownKernel* kernel_numbered(Word number) {
+  KnownKernels& known = known_kernels();
+  const std::lock_guard lock(known.mutex);
+  return static_cast<std::size_t>(number) < known.by_number.size() ? known.by_number[number] : nullptr;
+}
 
 template <class To, class From>
 To same_bits(From value) {
@@ -81,12 +95,12 @@ void append(std::vector<Word>& words, const Record& record) {
 
 CallWriter::CallWriter(const Launcher& launcher) {
   const LaunchConfig& config = launcher.config();
-  append(words_,
-         LauncherRecord{number_of(launcher.kernel()), hash_of_name(launcher.kernel()), to_triple(config.grid),
-                        to_triple(config.block), to_triple(config.cluster.value_or(1)),
-                        launcher.threads().value_or(Launcher::Threads{}), config.shared_bytes,
-                        config.cooperative, config.cluster.has_value(), launcher.threads().has_value(),
-                        launcher.is_empty()});
+  const KnownKernel& known = make_known(launcher.kernel());
+  append(words_, LauncherRecord{known.number, known.fingerprint, to_triple(config.grid),
+                                to_triple(config.block), to_triple(config.cluster.value_or(1)),
+                                launcher.threads().value_or(Launcher::Threads{}), config.shared_bytes,
+                                config.cooperative, config.cluster.has_value(),
+                                launcher.threads().has_value(), launcher.is_empty()});
 }
 
 void CallWriter::add_sequence(std::size_t count) {
@@ -121,8 +135,9 @@ Record CallReader::read() {
 
 Launcher CallReader::read_launcher() {
   const auto record = read<LauncherRecord>();
-  Kernel* kernel = kernel_numbered(record.kernel);
-  if (!kernel || hash_of_name(*kernel) != record.name_hash) refuse_stranger();
+  const KnownKernel* known = kernel_numbered(record.kernel);
+  if (!known || known->fingerprint != record.fingerprint) refuse_stranger();
+  const Ref<Kernel>& kernel = known->kernel;
   const auto shared_bytes = static_cast<std::uint32_t>(record.shared_bytes);
   if (record.has_threads) return Launcher::over(kernel, record.threads, std::nullopt, {}, shared_bytes);
   if (record.is_empty) return Launcher::over(kernel, {}, from_triple(record.block), {}, shared_bytes);
