@@ -30,6 +30,7 @@ LAYERS = [
     "cpp/src/texture",
     "cpp/src/launch",
     "cpp/src/algorithms",
+    "cpp/src/profiling",
     "cpp/python/runtime",
     "cpp/python/interop",
     "cpp/python/api",

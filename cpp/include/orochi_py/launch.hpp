@@ -187,6 +187,9 @@ class OROCHI_API Launcher {
 
   Kernel& kernel() const { return *kernel_; }
   const LaunchConfig& config() const { return config_; }
+  /// What `over` was given, if the block is the library's to choose.
+  const std::optional<Threads>& threads() const { return threads_; }
+  bool is_empty() const { return is_empty_; }
 
   template <class... Arguments>
   void operator()(const Arguments&... arguments) const {
@@ -197,11 +200,19 @@ class OROCHI_API Launcher {
   /// Arrays may be borrowed only if all of them name the same stream. If the launch names one, they need
   /// keepers.
   void launch(const Argument* arguments, std::size_t count) const;
+  /// Throws what `launch` would of the arguments and the shape, but queues nothing and reads no array.
+  void check(const Argument* arguments, std::size_t count) const;
+  /// For a framework that orders and keeps all the arrays itself. They must be borrowed.
+  void launch_unordered(const Argument* arguments, std::size_t count) const;
 
  private:
+  enum class Purpose : std::uint8_t { launch, launch_unordered, check };
+  Launcher with_purpose(Purpose purpose) const;
+
   Ref<Kernel> kernel_;
   LaunchConfig config_;
   bool is_empty_ = false;
+  Purpose purpose_ = Purpose::launch;
   std::optional<Threads> threads_;  ///< If the block is ours to choose.
 };
 
@@ -213,6 +224,15 @@ namespace host {
 /// float16, bfloat16 and the 8-bit floats, most of which a host cannot read by itself.
 OROCHI_API bool is_small_float(DType dtype);
 OROCHI_API double decode_small_float(const void* element, DType dtype);
+
+// For a framework that launches our kernels on its own streams.
+
+/// Whether another library's graph may hold the kernel's launches: those of a program with variables have an
+/// order to keep.
+OROCHI_API bool may_be_replayed(Kernel& kernel, Device& device);
+OROCHI_API Device& device_of_stream(Backend& backend, std::uintptr_t stream);
+/// Where streams are synchronous, throws the fault of a launch on the device's default stream.
+OROCHI_API void raise_fault_if_synchronous(Device& device);
 
 }  // namespace host
 

@@ -152,6 +152,20 @@ Launcher Launcher::over(Ref<Kernel> kernel, Threads threads, std::optional<Dim3>
   return made;
 }
 
+Launcher Launcher::with_purpose(Purpose purpose) const {
+  Launcher other = *this;
+  other.purpose_ = purpose;
+  return other;
+}
+
+void Launcher::check(const Argument* given, std::size_t count) const {
+  with_purpose(Purpose::check).launch(given, count);
+}
+
+void Launcher::launch_unordered(const Argument* given, std::size_t count) const {
+  with_purpose(Purpose::launch_unordered).launch(given, count);
+}
+
 [[gnu::hot]] void Launcher::launch(const Argument* given, std::size_t count) const {
   require_usable_process();
   Places places;
@@ -195,10 +209,14 @@ Launcher Launcher::over(Ref<Kernel> kernel, Threads threads, std::optional<Dim3>
   if (launch.cooperative) plan.limits.check_cooperative(launch, context);
   if (launch.cluster) plan.limits.check_cluster(launch, context);
 
-  if (places.borrowed && queue.chosen) come_after_home(queue, *places.borrowed);
-  for (std::size_t i = 0; i < count; ++i) announce(queue, given[i], plan.steps[i]);
+  if (__builtin_expect(purpose_ == Purpose::launch, 1)) {
+    if (places.borrowed && queue.chosen) come_after_home(queue, *places.borrowed);
+    for (std::size_t i = 0; i < count; ++i) announce(queue, given[i], plan.steps[i]);
+  } else if (purpose_ == Purpose::check) {
+    return;
+  }
   Module& module = *function.module;
-  if (const auto capture = queue.timeline->capture()) capture->keep(module, &module.usage);
+  if (Capture* capture = queue.timeline->capture_under_pass()) capture->keep(module, &module.usage);
   const auto start = [&] {
     if (const Status status = context.driver.launch(launch); !status.ok())
       refuse_launch(function, context, status);
