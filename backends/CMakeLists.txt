@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS common/*.cpp cuda/*.cpp hip/*.cpp cpu/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS common/*.cpp cuda/*.cpp hip/*.cpp cpu/*.cpp cpu/check/*.cpp)
 add_library(orochi_backends STATIC ${sources})
 orochi_target_defaults(orochi_backends)
 target_include_directories(orochi_backends PUBLIC .)

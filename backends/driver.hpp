@@ -72,6 +72,9 @@ struct Traits {
   bool events_follow_their_stream = false;
   /// While a thread waits for a stream or its context, other threads' calls on that stream block.
   bool waits_lock_streams = false;
+  /// It looks for bugs, so it must see each allocation at its own size, each copy as the bytes that it moves,
+  /// and each launch through `launch_checked`.
+  bool checks_kernels = false;
 };
 
 /// A failure of earlier work. After one a GPU's driver fails every call in the context with the same code.
@@ -174,6 +177,22 @@ struct Launch {
   std::size_t packed_size = 0;
   bool cooperative = false;
   const Dim3* cluster = nullptr;  ///< Only where the device has `Feature::clusters`.
+};
+
+/// An array that a kernel is given.
+struct ArrayArgument {
+  std::string name;                ///< "argument 2".
+  Address first = 0;               ///< Its first element.
+  Address begin = 0, end = 0;      ///< Around all its elements.
+  bool holds_numbers = false;      ///< The kernel takes it for numbers or vectors, which have no padding.
+  bool may_hold_pointers = false;  ///< By that type.
+  /// If it has gaps: each axis's stride in bytes, without its sign, and its length. The widest is first.
+  std::vector<std::pair<std::size_t, std::size_t>> axes = {};
+};
+
+struct LaunchArguments {
+  std::vector<std::size_t> sizes;  ///< Of each parameter.
+  std::vector<ArrayArgument> arrays;
 };
 
 class Driver {
@@ -352,6 +371,17 @@ class Driver {
   virtual Status occupancy(Handle function, int block_threads, std::size_t shared_bytes, int& blocks) = 0;
   virtual Status suggest_block(Handle function, std::size_t shared_bytes, int& grid, int& block) = 0;
   virtual Status launch(const Launch& launch) = 0;
+
+  // Only with `Traits::checks_kernels`.
+  virtual Status launch_checked(const Launch& plain, const LaunchArguments& /*arguments*/) {
+    return launch(plain);
+  }
+  /// Whether the module's image was built for checks.
+  virtual bool can_check(Handle /*module*/) { return false; }
+  /// From now on, code that the driver does not see may write to the range.
+  virtual void note_exposed(Address /*address*/, std::size_t /*size*/) {}
+  /// The check whose finding the failure is, or null. Asked as `error_text` is.
+  virtual const char* failed_check(int /*code*/) const { return nullptr; }
 };
 
 }  // namespace oro::backends

@@ -1,6 +1,7 @@
 // The block scheduler. Threads run in order until they wait, so a block behaves the same on every run.
 #include "cpu/block_scheduler.hpp"
 #include "base/threads.hpp"
+#include "cpu/check/block_check.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -82,10 +83,23 @@ void BlockScheduler::prepare(const Kernel& kernel, const Launch& launch, GridBar
   block_.upper_mask = 0;
   block_.mask_is_for_halves = false;
   grid_barrier_ = grid_barrier;
+  watcher_ = nullptr;
   thread_count_ = launch.block.x * launch.block.y * launch.block.z;
 }
 
-bool BlockScheduler::run(std::uint64_t block_index) {
+std::unique_ptr<check::BlockCheck> BlockScheduler::watch(check::LaunchCheck& checks) {
+  const auto [bottom, top] = stack_.bounds();
+  auto made = std::make_unique<check::BlockCheck>(checks, block_, check::Range{bottom, top});
+  watcher_ = made.get();
+  return made;
+}
+
+bool BlockScheduler::run_watched(std::uint64_t block_index) {
+  watcher_->begin_block(block_index);
+  return run_threads(block_index) && (watcher_->end_block() || fail(""));
+}
+
+bool BlockScheduler::run_threads(std::uint64_t block_index) {
   const std::uint64_t row = block_index / block_.grid_size[0];
   block_.index[0] = block_index % block_.grid_size[0];
   block_.index[1] = row % block_.grid_size[1];
@@ -218,6 +232,8 @@ bool BlockScheduler::complete_warp_operation(unsigned warp, unsigned lane, Lanes
     wake(first + member, reply);
   });
   warps_[warp].gathered &= ~group;
+  if (watcher_ && reason != Reason::active_mask)
+    watcher_->warp_barrier(warp, group, group == warps_[warp].alive);
   return true;
 }
 
@@ -242,6 +258,7 @@ bool BlockScheduler::complete_after_all_have_stopped() {
     });
     if (earliest && !progressed) complete_warp_operation(warp, *earliest);
   }
+  if (watcher_ && !sleeping_.empty()) watcher_->give_way();
   for (const unsigned thread : sleeping_) wake(thread, 0);
   sleeping_.clear();
   return ready_begin_ != ready_end_ || complete_in_one_half() || complete_barrier();
@@ -267,7 +284,12 @@ bool BlockScheduler::complete_barrier() {
     if (threads_[thread].request.reason != reason) return fail_as_deadlocked();
     count += threads_[thread].request.value;
   }
-  if (reason == Reason::grid_barrier && !grid_barrier_->arrive_and_wait()) return fail("");
+  if (reason == Reason::grid_barrier) {
+    const auto meet = [this] { return grid_barrier_->arrive_and_wait(); };
+    if (!(watcher_ ? watcher_->grid_barrier(meet) : meet())) return fail("");
+  } else if (watcher_) {
+    watcher_->block_barrier();
+  }
   for (const unsigned thread : at_barrier_) wake(thread, count);
   at_barrier_.clear();
   return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,10 @@
 
 namespace oro::backends::cpu {
 
+namespace check {
+class BlockCheck;
+}
+
 class BlockScheduler {
  public:
   /// Made on first use and destroyed when the thread exits. Throws std::bad_alloc, as `run` may.
@@ -20,8 +25,12 @@ class BlockScheduler {
 
   /// `grid_barrier` is null unless the launch is cooperative.
   void prepare(const Kernel& kernel, const Launch& launch, GridBarrier* grid_barrier);
+  /// After `prepare`. The blocks are checked for as long as the caller keeps the result.
+  std::unique_ptr<check::BlockCheck> watch(check::LaunchCheck& checks);
   /// False if the block failed, and then `fault` says why.
-  bool run(std::uint64_t block_index);
+  bool run(std::uint64_t block_index) {
+    return watcher_ ? run_watched(block_index) : run_threads(block_index);
+  }
   /// Empty if the block only stopped because another one failed.
   std::string fault() const;
 
@@ -42,6 +51,8 @@ class BlockScheduler {
   };
 
   BlockScheduler();
+  bool run_threads(std::uint64_t block_index);
+  bool run_watched(std::uint64_t block_index);
   [[gnu::always_inline]] inline bool start_next();
   [[gnu::always_inline]] inline bool resume_next();
   bool accept_request(unsigned thread);
@@ -63,6 +74,7 @@ class BlockScheduler {
   KernelStack stack_;
   void (*run_)(abi::Block*) = nullptr;
   GridBarrier* grid_barrier_ = nullptr;
+  check::BlockCheck* watcher_ = nullptr;
   unsigned thread_count_ = 0;
   unsigned warp_shift_ = 0;
   std::string fault_;

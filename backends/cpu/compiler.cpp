@@ -10,6 +10,8 @@
 #include "catalog.hpp"
 #include "common/fingerprint.hpp"
 #include "common/prelude.hpp"
+#include "cpu/check/instrumentation.hpp"
+#include "cpu/check/settings.hpp"
 #include "cpu/image.hpp"
 #include "cpu/limits.hpp"
 #include "cpu/toolchain.hpp"
@@ -25,6 +27,10 @@ constexpr const char* source_file = "source/kernels.cu";
 
 /// The prelude has what device code uses of these, and the real ones would collide with it.
 constexpr const char* empty_headers[] = {"math.h", "cmath", "stdio.h", "cstdio"};
+
+void append(Command& command, const Command& more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
 
 HiddenNames hidden_names(const CompileRequest& request) {
   return {request.facts.own_names, request.facts.own_functions};
@@ -67,7 +73,8 @@ std::string dynamic_shared_assembly(const std::vector<ElfSymbol>& symbols) {
   }
   if (labels.empty()) return "";
   return ".section .note.GNU-stack, \"\", %progbits\n.section .tbss, \"awT\", %nobits\n.balign 1024\n" +
-         labels + ".zero " + std::to_string(limits::shared_bytes_opt_in) + "\n";
+         labels + ".zero " +
+         std::to_string(limits::shared_bytes_opt_in + (check::is_on() ? check::variable_gap : 0)) + "\n";
 }
 
 /// One request's files and commands. A step that fails throws, with the compiler's words in the log.
@@ -94,8 +101,14 @@ class Compilation {
   std::vector<ElfSymbol> compile(const std::string& text, const Command& step_flags) {
     scratch_.write(source_file, text);
     Command arguments = flags();
-    arguments.insert(arguments.end(), step_flags.begin(), step_flags.end());
+    if (check::is_on()) append(arguments, check::compile_flags(is_clang_, scratch_));
+    append(arguments, step_flags);
     arguments.insert(arguments.end(), {"-c", "-x", "c++", scratch_.path(source_file)});
+    if (check::is_on() && is_clang_) {
+      scratch_.write("kernels.ll", check::with_aligned_copies(run(arguments, "kernels.ll")));
+      arguments = check::intermediate_flags();
+      arguments.push_back(scratch_.path("kernels.ll"));
+    }
     object_ = run(arguments, "kernels.o");
     auto symbols = read_elf_symbols(object_);
     if (!symbols) throw std::runtime_error(compiler_[0] + " did not make a 64-bit ELF object file");
@@ -104,10 +117,17 @@ class Compilation {
 
   /// Exporting only the table gives each load its own variables, and lets it be unloaded.
   std::string link(const std::vector<ElfSymbol>& symbols, const std::vector<std::string>& other_objects) {
-    scratch_.write("exports", std::string("{ global: ") + table_symbol + "; local: *; };\n");
+    const std::string attach = check::is_on() ? check::attach_symbol + std::string("; ") : "";
+    scratch_.write("exports", "{ global: " + attach + table_symbol + "; local: *; };\n");
     Command arguments{"-shared", scratch_.path("kernels.o"),
                       "-Wl,-z,defs,-z,norelro,-z,separate-code,--as-needed,--gc-sections", "-Xlinker",
                       "--version-script=" + scratch_.path("exports")};
+    if (check::is_on()) {
+      scratch_.write("kernels.o", check::with_gaps(object_));
+      run(check::hook_flags(scratch_), "hooks.o");
+      arguments.push_back(scratch_.path("hooks.o"));
+      append(arguments, check::link_flags());
+    }
     if (const std::string assembly = dynamic_shared_assembly(symbols); !assembly.empty()) {
       scratch_.write("shared.s", assembly);
       arguments.push_back(scratch_.path("shared.s"));
@@ -120,7 +140,7 @@ class Compilation {
     }
     for (const std::string& object : other_objects) {
       const std::string name = "linked" + std::to_string(arguments.size()) + ".o";
-      scratch_.write(name, object);
+      scratch_.write(name, check::is_on() ? check::with_gaps(object) : object);
       arguments.push_back(scratch_.path(name));
     }
     const auto& native = request_.options.native;
@@ -204,7 +224,8 @@ class HostCompiler final : public Compiler {
   std::string version() const override { return banner().substr(0, banner().find('\n')); }
 
   std::string fingerprint() const override {
-    return identify(command_) + prelude_identity(cpu_prelude()) + std::to_string(recipe_version);
+    return identify(command_) + prelude_identity(cpu_prelude()) + std::to_string(recipe_version) +
+           (check::is_on() ? " checked" : "");
   }
 
   int native_warp_size(const std::string&, const CompileOptions&) const override { return own_warp_size(); }
@@ -325,6 +346,7 @@ class HostCompiler final : public Compiler {
 
 Opened<Compiler> open_compiler() {
   if (own_warp_size() == 0) return bad_warp_size<Compiler>();
+  if (!check::read_settings()) return check::bad_settings<Compiler>();
   Opened<Compiler> opened;
   if (Command command = find_host_compiler(opened.search); !command.empty()) {
     opened.value = std::make_unique<HostCompiler>(std::move(command));

@@ -57,15 +57,23 @@ bool is_known(Limit limit) { return static_cast<std::size_t>(limit) < Context::S
 
 }  // namespace
 
-void Context::record_fault(std::string text) {
+void Context::record_fault(std::string text, const char* check) {
   const std::lock_guard lock(mutex);
-  if (fault.empty()) fault = std::move(text);
+  if (!fault.empty()) return;
+  fault = std::move(text);
+  failed_check = check;
+}
+
+bool Context::has_fault() {
+  const std::lock_guard lock(mutex);
+  return !fault.empty();
 }
 
 Status Context::report_fault(const char* call) {
   if (!base::has_caller()) return {};
   const std::lock_guard lock(mutex);
-  return fault.empty() ? Status{} : failure(code::launch_failed, call, std::exchange(fault, {}));
+  return fault.empty() ? Status{}
+                       : failure(code::launch_failed, call, std::exchange(fault, {}), failed_check);
 }
 
 Context* current() {

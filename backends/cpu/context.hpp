@@ -19,7 +19,9 @@ struct Context {
   };
 
   /// Keeps the first fault until a wait reports it, as a GPU's asynchronous launches would.
-  void record_fault(std::string text);
+  /// `check` names the check whose finding it is.
+  void record_fault(std::string text, const char* check = nullptr);
+  bool has_fault();
   /// What a wait returns: success, or that fault, once. A wait in a release, which nobody hears, leaves it.
   Status report_fault(const char* call);
 
@@ -27,6 +29,7 @@ struct Context {
   base::Mutex<base::Rank::cpu_context> mutex;  ///< For the members below.
   Settings settings;
   std::string fault;
+  const char* failed_check = nullptr;
   std::vector<Handle> modules;  ///< They go with the context.
 };
 

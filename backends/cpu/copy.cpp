@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cpu/allocations.hpp"
+#include "cpu/checked_work.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/stream.hpp"
 #include "cpu/texture.hpp"
@@ -35,7 +36,10 @@ Status copy_bytes(Address dst, Address src, std::size_t size, Handle stream, con
       !table.permits(dst, size, Access::read_write) || !table.permits(src, size, Access::read)) {
     return inaccessible(call);
   }
-  return submit(stream, call, [=](Context&) { std::memmove(as_pointer(dst), as_pointer(src), size); });
+  return submit(stream, call, [=](Context& context) {
+    std::memmove(as_pointer(dst), as_pointer(src), size);
+    if (check::is_on()) check_transfer({{Space::device, dst}, {Space::device, src}, size}, context);
+  });
 }
 
 template <class T>
@@ -61,7 +65,9 @@ Status CpuDriver::upload(Address device, Address host, std::size_t size) {
 Status CpuDriver::download(Address host, Address device, std::size_t size) {
   const char* call = __func__;
   const Status waited = in_context(call, [&](Context& context) { return context.report_fault(call); });
-  return waited.ok() ? copy_bytes(host, device, size, nullptr, call) : waited;
+  if (!waited.ok()) return waited;
+  if (check::is_on()) check::streams::host_has_waited_for_stream({nullptr, current()});
+  return copy_bytes(host, device, size, nullptr, call);
 }
 
 Status CpuDriver::copy_box(const BoxCopy& box, Handle stream) {
@@ -69,13 +75,15 @@ Status CpuDriver::copy_box(const BoxCopy& box, Handle stream) {
   if (!holds_box(box.dst, box, Access::read_write) || !holds_box(box.src, box, Access::read)) {
     return inaccessible(__func__);
   }
-  return submit(stream, __func__, [box, dst = in_memory(box.dst), src = in_memory(box.src)](Context&) {
-    for (std::size_t z = 0; z < box.depth; ++z) {
-      for (std::size_t y = 0; y < box.height; ++y) {
-        std::memmove(as_pointer(dst.row_address(z, y)), as_pointer(src.row_address(z, y)), box.width);
-      }
-    }
-  });
+  return submit(
+      stream, __func__, [box, dst = in_memory(box.dst), src = in_memory(box.src)](Context& context) {
+        for (std::size_t z = 0; z < box.depth; ++z) {
+          for (std::size_t y = 0; y < box.height; ++y) {
+            std::memmove(as_pointer(dst.row_address(z, y)), as_pointer(src.row_address(z, y)), box.width);
+          }
+        }
+        if (check::is_on()) check_transfer(box, context);
+      });
 }
 
 Status CpuDriver::fill(Address address, std::uint32_t value, unsigned element_size, std::size_t count,
@@ -83,7 +91,7 @@ Status CpuDriver::fill(Address address, std::uint32_t value, unsigned element_si
   if (count == 0) return {};
   if (!Allocations().permits(address, count * element_size, Access::read_write))
     return inaccessible(__func__);
-  return submit(stream, __func__, [=](Context&) {
+  return submit(stream, __func__, [=](Context& context) {
     if (element_size == 1 || value == 0) {
       std::memset(as_pointer(address), static_cast<int>(value), count * element_size);
     } else if (element_size == 2) {
@@ -91,6 +99,7 @@ Status CpuDriver::fill(Address address, std::uint32_t value, unsigned element_si
     } else {
       fill_with<std::uint32_t>(address, value, count);
     }
+    if (check::is_on()) check_transfer({{Space::device, address}, {}, count * element_size}, context);
   });
 }
 

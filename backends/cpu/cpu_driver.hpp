@@ -14,6 +14,7 @@ class CpuDriver final : public Driver {
   std::string version() const override;
   std::string error_name(int code) const override;
   std::string error_text(int code) const override;
+  const char* failed_check(int code) const override;
   int device_count() const override;
   Status describe_device(int ordinal, DeviceDescription& out) override;
   Status device_attribute(int ordinal, DeviceAttribute attribute, int& out) override;
@@ -58,6 +59,7 @@ class CpuDriver final : public Driver {
   Status register_host(Address address, std::size_t size, RegisterFlags flags) override;
   Status unregister_host(Address address) override;
   Status mapped_address(Address host, Address& device) override;
+  void note_exposed(Address address, std::size_t size) override;
   Status create_pool(int ordinal, Handle& out) override;
   Status destroy_pool(Handle pool) override;
   Status get_pool_attribute(Handle pool, PoolAttribute attribute, std::uint64_t& out) override;
@@ -138,6 +140,8 @@ class CpuDriver final : public Driver {
   Status occupancy(Handle function, int block_threads, std::size_t shared_bytes, int& blocks) override;
   Status suggest_block(Handle function, std::size_t shared_bytes, int& grid, int& block) override;
   Status launch(const Launch& launch) override;
+  Status launch_checked(const Launch& launch, const LaunchArguments& arguments) override;
+  bool can_check(Handle module) override;
 };
 
 }  // namespace oro::backends::cpu

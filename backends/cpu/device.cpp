@@ -5,6 +5,7 @@
 
 #include "base/strings.hpp"
 #include "catalog.hpp"
+#include "cpu/check/settings.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/host.hpp"
 #include "cpu/limits.hpp"
@@ -59,6 +60,7 @@ Traits CpuDriver::traits() const {
   Traits traits;
   traits.runs_on_host = true;
   traits.streams_are_synchronous = true;
+  traits.checks_kernels = check::is_on();
   return traits;
 }
 
@@ -89,6 +91,7 @@ Status CpuDriver::can_access_peer(int ordinal, int peer, bool& out) {
 
 Opened<Driver> open_driver() {
   if (own_warp_size() == 0) return bad_warp_size<Driver>();
+  if (!check::read_settings()) return check::bad_settings<Driver>();
   Opened<Driver> opened;
   opened.value = std::make_unique<CpuDriver>();
   return opened;

@@ -6,6 +6,7 @@
 
 #include "base/thread_pool.hpp"
 #include "cpu/block_scheduler.hpp"
+#include "cpu/check/block_check.hpp"
 #include "cpu/host.hpp"
 #include "cpu/preemption.hpp"
 
@@ -20,9 +21,9 @@ constexpr Nanoseconds worth_sharing{50'000};
 
 class Grid {
  public:
-  Grid(const Launch& launch, Context& context)
+  Grid(const Launch& launch, check::LaunchCheck* checks)
       : launch_(launch),
-        context_(context),
+        checks_(checks),
         kernel_(*static_cast<Kernel*>(launch.function)),
         blocks_(volume(launch.grid)) {
     if (base::is_interruptible()) preemption_.emplace(reinterpret_cast<Address>(kernel_.entry->run));
@@ -30,8 +31,10 @@ class Grid {
 
   bool was_interrupted() const { return preemption_ && preemption_->is_stopped(); }
 
+  std::string take_fault() { return std::move(fault_); }
+
   void run_independent_blocks() {
-    if (blocks_ == 1 || core_count() == 1)
+    if (blocks_ == 1 || core_count() == 1 || checks_ != nullptr)
       return with_scheduler(nullptr, [&](auto& own) { run_blocks(own, 0, blocks_); });
 
     // The kernel's last launch predicts this one. If that was too hopeful, help is called later.
@@ -95,6 +98,8 @@ class Grid {
       const Preemption::Runner runner(preemption_ ? &*preemption_ : nullptr);
       BlockScheduler& scheduler = BlockScheduler::of_this_thread();
       scheduler.prepare(kernel_, launch_, barrier);
+      if (checks_ == nullptr) return action(scheduler);
+      const auto watcher = scheduler.watch(*checks_);
       action(scheduler);
     } catch (const std::bad_alloc&) {
       fail("for lack of memory for its threads' stacks");
@@ -121,28 +126,34 @@ class Grid {
 
   void fail(const std::string& how) {
     if (!failed_.exchange(true) && !was_interrupted())
-      context_.record_fault("kernel " + demangled(kernel_.symbol) + " failed " + how);
+      fault_ = "kernel " + demangled(kernel_.symbol) + " failed " + how;
   }
 
   const Launch& launch_;
-  Context& context_;
+  check::LaunchCheck* const checks_;
   Kernel& kernel_;
   const std::uint64_t blocks_;
   std::optional<Preemption> preemption_;
   std::atomic<bool> failed_{false};
+  std::string fault_;  ///< Written by the thread that set `failed_`.
   alignas(64) std::atomic<std::uint64_t> next_{0};
 };
+
+std::string run(const Launch& launch, check::LaunchCheck* checks) {
+  if (Preemption::is_paused_here())
+    return "a signal handler cannot launch a kernel in the middle of its thread's launch";
+  Grid grid(launch, checks);
+  launch.cooperative ? grid.run_cooperating_blocks() : grid.run_independent_blocks();
+  if (grid.was_interrupted()) throw host::Interrupted();
+  return grid.take_fault();
+}
 
 }  // namespace
 
 void run_grid(const Launch& launch, Context& context) {
-  if (Preemption::is_paused_here()) {
-    return context.record_fault(
-        "a signal handler cannot launch a kernel in the middle of its thread's launch");
-  }
-  Grid grid(launch, context);
-  launch.cooperative ? grid.run_cooperating_blocks() : grid.run_independent_blocks();
-  if (grid.was_interrupted()) throw host::Interrupted();
+  if (std::string fault = run(launch, nullptr); !fault.empty()) context.record_fault(std::move(fault));
 }
+
+std::string run_grid_with(check::LaunchCheck& checks, const Launch& launch) { return run(launch, &checks); }
 
 }  // namespace oro::backends::cpu

@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "cpu/allocations.hpp"
+#include "cpu/check/settings.hpp"
+#include "cpu/check/tracked_memory.hpp"
 #include "cpu/context.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/host.hpp"
@@ -12,8 +14,16 @@ namespace oro::backends::cpu {
 namespace {
 
 void* aligned_memory(std::size_t size, Origin origin) {
+  // The host writes to pinned and managed memory unseen.
+  if (check::is_on())
+    return check::allocate_tracked(size, origin == Origin::pinned || origin == Origin::managed);
   // Advice is by the page, so two managed allocations must not share one.
   return base::allocate_block(size, origin == Origin::managed ? page_size() : limits::alignment);
+}
+
+void free_memory(void* memory, std::size_t size) {
+  if (!check::is_on()) return std::free(memory);
+  if (memory != nullptr) check::free_tracked(reinterpret_cast<Address>(memory), size);
 }
 
 Status allocate_as(Origin origin, std::size_t size, Address& out, const char* call, Handle pool = nullptr) {
@@ -26,7 +36,7 @@ Status allocate_as(Origin origin, std::size_t size, Address& out, const char* ca
     if (memory == nullptr || (origin == Origin::pool && owner == table->pools.end())) {
       const int code = memory == nullptr ? code::out_of_memory : code::invalid_handle;
       table->bytes_held -= size;
-      std::free(memory);
+      free_memory(memory, size);
       return failure(code, call);
     }
     out = reinterpret_cast<Address>(memory);
@@ -42,6 +52,7 @@ Status allocate_as(Origin origin, std::size_t size, Address& out, const char* ca
 }
 
 Status free_as(std::initializer_list<Origin> origins, Address address, const char* call) {
+  std::size_t size = 0;
   {
     Allocations table;
     const Allocation* allocation = table.containing(address);
@@ -50,10 +61,11 @@ Status free_as(std::initializer_list<Origin> origins, Address address, const cha
       return failure(code::invalid_value, call, "the address is not the start of an allocation of that kind");
     }
     if (allocation->pool) allocation->pool->used -= allocation->size;
-    table->bytes_held -= allocation->size;
+    size = allocation->size;
+    table->bytes_held -= size;
     table->ranges.erase(address);
   }
-  std::free(as_pointer(address));
+  free_memory(as_pointer(address), size);
   return {};
 }
 
@@ -134,6 +146,8 @@ Status CpuDriver::mapped_address(Address host, Address& device) {
   device = host;
   return {};
 }
+
+void CpuDriver::note_exposed(Address address, std::size_t size) { check::note_exposed(address, size); }
 
 Status CpuDriver::create_pool(int ordinal, Handle& out) {
   if (ordinal != 0) return failure(code::invalid_device, __func__);

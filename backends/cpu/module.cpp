@@ -8,6 +8,8 @@
 #include "base/mutex.hpp"
 #include "base/shared_library.hpp"
 #include "cpu/allocations.hpp"
+#include "cpu/check/checked_image.hpp"
+#include "cpu/checked_work.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/grid.hpp"
 #include "cpu/host.hpp"
@@ -36,6 +38,7 @@ struct Module {
   Context* context = nullptr;
   std::unordered_map<std::string, ElfSymbol> symbols;
   const SharedVariables shared;
+  std::unique_ptr<const check::CheckedImage> checked;
   base::Mutex<base::Rank::cpu_module> mutex;  ///< For the members below.
   std::map<std::string, Kernel> kernels;
   std::vector<Address> variables;  ///< Those that are in the table of allocations.
@@ -53,25 +56,44 @@ int blocks_per_core(const Kernel& kernel, std::uint64_t block_threads, std::size
 }
 
 /// A launch that owns its arguments, for a graph.
-Operation keep_launch(const Launch& launch) {
+template <class Run>
+Operation keep_launch(const Launch& launch, Run run) {
   const auto* packed = static_cast<const char*>(launch.packed);
   std::vector<std::ptrdiff_t> offsets(static_cast<Kernel*>(launch.function)->entry->parameter_count);
   for (std::size_t i = 0; i < offsets.size(); ++i)
     offsets[i] = static_cast<char*>(launch.arguments[i]) - packed;
-  return [launch, offsets, bytes = std::vector<char>(packed, packed + launch.packed_size)](Context& context) {
+  return [launch, run, offsets,
+          bytes = std::vector<char>(packed, packed + launch.packed_size)](Context& context) {
     std::vector<void*> arguments;
     arguments.reserve(offsets.size());
     for (const std::ptrdiff_t offset : offsets) arguments.push_back(const_cast<char*>(bytes.data()) + offset);
     Launch replay = launch;
     replay.arguments = arguments.data();
-    run_grid(replay, context);
+    replay.packed = const_cast<char*>(bytes.data());
+    run(replay, context);
   };
+}
+
+Status admit(const Launch& launch) {
+  const int resident =
+      blocks_per_core(*static_cast<Kernel*>(launch.function), volume(launch.block), launch.shared_bytes);
+  if (resident == 0 || volume(launch.grid) == 0) {
+    return failure(code::invalid_value, "launch",
+                   "the grid, block or shared size is outside the kernel's limits");
+  }
+  if (const int most = resident * core_count();
+      launch.cooperative && volume(launch.grid) > static_cast<std::uint64_t>(most)) {
+    return failure(code::cooperative_launch_too_large, "launch",
+                   "a cooperative launch can have at most " + std::to_string(most) + " blocks of this size");
+  }
+  return {};
 }
 
 }  // namespace
 
 Status CpuDriver::load_module(std::string_view image, Handle& out) {
-  auto module = std::make_unique<Module>(read_elf_symbols(image).value_or(std::vector<ElfSymbol>()));
+  const auto symbols = read_elf_symbols(image).value_or(std::vector<ElfSymbol>());
+  auto module = std::make_unique<Module>(symbols);
   module->context = current();
   if (module->context == nullptr) return failure(code::invalid_context, __func__);
   const ElfSymbol* table = module->find(table_symbol, STT_OBJECT);
@@ -90,6 +112,10 @@ Status CpuDriver::load_module(std::string_view image, Handle& out) {
   module->load_address = reinterpret_cast<Address>(entry) - table->value;
   for (; entry->kernel != nullptr; ++entry) {
     if (entry->run != nullptr) module->entries.emplace(reinterpret_cast<Address>(entry->kernel), entry);
+  }
+  if (check::is_on()) {
+    module->checked = check::CheckedImage::of(image, symbols, module->library, module->load_address,
+                                              limits::shared_bytes_opt_in);
   }
   module->warp_size = entry->parameter_count == 64 ? 64 : 32;
   const std::lock_guard lock(module->context->mutex);
@@ -118,6 +144,7 @@ Status CpuDriver::find_function(Handle module, const char* symbol, Handle& out) 
     if (kernel.entry == nullptr) {
       kernel.symbol = symbol;
       kernel.warp_size = loaded.warp_size;
+      kernel.checked = loaded.checked.get();
       const ElfSymbol* bound = loaded.find((prefix_of_locals(symbol) + "12orochi_bound").c_str(), STT_OBJECT);
       kernel.max_threads = static_cast<int>(
           std::min<std::uint64_t>(bound ? bound->size : UINT32_MAX, limits::threads_per_block));
@@ -189,20 +216,23 @@ Status CpuDriver::suggest_block(Handle function, std::size_t shared_bytes, int& 
 }
 
 Status CpuDriver::launch(const Launch& launch) {
-  const int resident =
-      blocks_per_core(*static_cast<Kernel*>(launch.function), volume(launch.block), launch.shared_bytes);
-  if (resident == 0 || volume(launch.grid) == 0) {
-    return failure(code::invalid_value, __func__,
-                   "the grid, block or shared size is outside the kernel's limits");
-  }
-  if (const int most = resident * core_count();
-      launch.cooperative && volume(launch.grid) > static_cast<std::uint64_t>(most)) {
-    return failure(code::cooperative_launch_too_large, __func__,
-                   "a cooperative launch can have at most " + std::to_string(most) + " blocks of this size");
-  }
+  if (const Status status = admit(launch); !status.ok()) return status;
   return submit(
       launch.stream, __func__, [&](Context& context) { run_grid(launch, context); },
-      [&] { return keep_launch(launch); });
+      [&] { return keep_launch(launch, run_grid); });
 }
+
+Status CpuDriver::launch_checked(const Launch& launch, const LaunchArguments& arguments) {
+  if (const Status status = admit(launch); !status.ok()) return status;
+  return submit(
+      launch.stream, "launch", [&](Context& context) { run_checked(launch, arguments, context); },
+      [&] {
+        return keep_launch(launch, [arguments](const Launch& replay, Context& context) {
+          run_checked(replay, arguments, context);
+        });
+      });
+}
+
+bool CpuDriver::can_check(Handle module) { return static_cast<Module*>(module)->checked != nullptr; }
 
 }  // namespace oro::backends::cpu

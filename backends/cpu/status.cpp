@@ -51,12 +51,14 @@ const KnownError* known(int code) {
 // A plain array, since a thread-local must not have a destructor.
 thread_local struct {
   int code;
-  char text[1024];
+  const char* check;
+  char text[2048];
 } last_failure;
 
 }  // namespace
 
-Status failure(int code, const char* call, std::string_view detail) {
+Status failure(int code, const char* call, std::string_view detail, const char* check) {
+  last_failure.check = check;
   last_failure.code = code;
   last_failure.text[detail.copy(last_failure.text, sizeof last_failure.text - 1)] = '\0';
   return {code, call};
@@ -64,6 +66,10 @@ Status failure(int code, const char* call, std::string_view detail) {
 
 std::string CpuDriver::error_name(int code) const {
   return known(code) != nullptr ? known(code)->name : "CPU_ERROR_" + std::to_string(code);
+}
+
+const char* CpuDriver::failed_check(int code) const {
+  return last_failure.code == code ? last_failure.check : nullptr;
 }
 
 std::string CpuDriver::error_text(int code) const {

@@ -19,7 +19,7 @@ inline constexpr int captured_event = 907;
 
 namespace oro::backends::cpu {
 
-/// `detail`, if there is one, becomes this thread's `error_text` for `code`.
-Status failure(int code, const char* call, std::string_view detail = {});
+/// `detail`, if there is one, becomes this thread's `error_text` for `code`, and `check` its `failed_check`.
+Status failure(int code, const char* call, std::string_view detail = {}, const char* check = nullptr);
 
 }  // namespace oro::backends::cpu

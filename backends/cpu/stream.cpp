@@ -120,6 +120,7 @@ Status wait_for_stream(Handle stream, const char* call) {
     return break_capture(found.position, code::capture_unsupported);
   });
   if (!status.ok()) return status;
+  check::streams::host_has_waited_for_stream({stream, owner != nullptr ? owner : current()});
   if (owner != nullptr) return static_cast<Context*>(owner)->report_fault(call);
   return in_context(call, [&](Context& context) { return context.report_fault(call); });
 }
@@ -130,12 +131,34 @@ Status wait_for_event(Handle event, const char* call) {
     owner = found.context;
     return break_capture(found.position, code::captured_event);
   });
+  if (status.ok()) check::streams::host_has_waited_for_event(event);
   return status.ok() ? owner->report_fault(call) : status;
+}
+
+/// The operation, as one that tells the check of streams where it stands in its graph.
+Operation as_node(Operation operation, Handle stream, const Progress& progress) {
+  return [operation = std::move(operation), stream, progress](Context& context) {
+    check::streams::Turn& turn = *check::streams::Turn::current();
+    if (turn.progress != nullptr) return operation(context);  // A graph within a graph is one node.
+    turn.branch = stream;
+    turn.progress = &progress;
+    operation(context);
+    turn.progress = nullptr;
+  };
+}
+
+check::streams::StreamName name_of(Handle handle, const Stream& stream) {
+  return {handle, stream.context != nullptr ? stream.context : current()};
 }
 
 thread_local int capture_mode = 0;
 
 }  // namespace
+
+void run_in_turn(Handle stream, Context& context, const Operation& operation) {
+  const check::streams::Turn turn({stream, &context});
+  operation(context);
+}
 
 Status record_if_capturing(Handle stream, const char* call, const std::function<Operation()>& make,
                            bool& recorded) {
@@ -146,6 +169,8 @@ Status record_if_capturing(Handle stream, const char* call, const std::function<
     if (capture->broken) return code::capture_invalidated;
     capture->operations.push_back(make());
     found.position.progress[stream] = ++capture->recorded[stream];
+    if (Operation& last = capture->operations.back(); check::is_on(check::Kind::streams))
+      last = as_node(std::move(last), stream, found.position.progress);
     recorded = true;
     return code::success;
   });
@@ -163,6 +188,7 @@ Status CpuDriver::synchronize_context() {
       }
       return result;
     });
+    if (status.ok()) check::streams::host_has_waited_for_context(&context);
     return status.ok() ? context.report_fault(call) : status;
   });
 }
@@ -181,6 +207,7 @@ Status CpuDriver::destroy_stream(Handle stream) {
     Capture* capture = found->position.active();
     if (capture != nullptr && capture->origin == stream) capture->ended = true;
   }
+  check::streams::forget_handle(stream);
   return objects().streams.erase(stream, __func__);
 }
 
@@ -210,7 +237,10 @@ Status CpuDriver::synchronize_stream(Handle stream) { return wait_for_stream(str
 Status CpuDriver::wait_event(Handle stream, Handle event) {
   return with_stream_and_event(stream, event, __func__, [&](Stream& waiter, const Event& awaited) {
     const Position& from = awaited.position;
-    if (from.active() == nullptr) return code::success;
+    if (from.active() == nullptr) {
+      check::streams::wait_event(name_of(stream, waiter), event);
+      return code::success;
+    }
     if (is_default(stream)) return break_capture(from, code::capture_unsupported);
     Position& to = waiter.position;
     if (to.active() == nullptr) to = {from.capture, {}};
@@ -222,7 +252,11 @@ Status CpuDriver::wait_event(Handle stream, Handle event) {
 }
 
 Status CpuDriver::queue_callback(Handle stream, void (*callback)(void*), void* data) {
-  return submit(stream, __func__, [=](Context&) { callback(data); });
+  return submit(stream, __func__, [=](Context& context) {
+    // It may tell the host that the stream has got this far.
+    check::streams::host_has_waited_for_stream({stream, &context});
+    callback(data);
+  });
 }
 
 Status CpuDriver::create_event(EventFlags flags, Handle& out) {
@@ -236,12 +270,14 @@ Status CpuDriver::create_event(EventFlags flags, Handle& out) {
 
 Status CpuDriver::destroy_event(Handle event) {
   const std::lock_guard lock(objects().mutex);
+  check::streams::forget_handle(event);
   return objects().events.erase(event, __func__);
 }
 
 Status CpuDriver::record_event(Handle event, Handle stream) {
-  return with_stream_and_event(stream, event, __func__, [](const Stream& source, Event& found) {
+  return with_stream_and_event(stream, event, __func__, [&](const Stream& source, Event& found) {
     const bool is_captured = source.position.active() != nullptr;
+    if (!is_captured) check::streams::record_event(event, name_of(stream, source));
     found.position = is_captured ? source.position : Position{};
     found.time.reset();
     if (found.timing && !is_captured) found.time = std::chrono::steady_clock::now();

@@ -3,6 +3,8 @@
 
 #include <functional>
 
+#include "cpu/check/settings.hpp"
+#include "cpu/check/stream_order.hpp"
 #include "cpu/context.hpp"
 
 namespace oro::backends::cpu {
@@ -14,13 +16,17 @@ using Operation = std::function<void(Context&)>;
 Status record_if_capturing(Handle stream, const char* call, const std::function<Operation()>& make,
                            bool& recorded);
 
+/// Runs it so that the check of streams knows whose work it is.
+[[gnu::cold]] void run_in_turn(Handle stream, Context& context, const Operation& operation);
+
 /// Calls `run` now, or records what `keep` gives: the same work, owning all that it needs.
 template <class Run, class Keep>
 Status submit(Handle stream, const char* call, const Run& run, const Keep& keep) {
   return in_context(call, [&](Context& context) {
     bool recorded = false;
     const Status status = record_if_capturing(stream, call, std::cref(keep), recorded);
-    if (status.ok() && !recorded) run(context);
+    if (!status.ok() || recorded) return status;
+    check::is_on(check::Kind::streams) ? run_in_turn(stream, context, std::cref(run)) : run(context);
     return status;
   });
 }

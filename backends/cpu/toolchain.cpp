@@ -9,19 +9,11 @@
 #include "base/strings.hpp"
 #include "base/subprocess.hpp"
 #include "common/fingerprint.hpp"
+#include "cpu/check/instrumentation.hpp"
+#include "cpu/check/settings.hpp"
 
 namespace oro::backends::cpu {
 namespace {
-
-/// Relative paths, in the name or in PATH, would depend on the working directory, so they find nothing.
-std::string locate(const std::string& name) {
-  if (name.find('/') != std::string::npos) return name[0] == '/' && base::is_program(name) ? name : "";
-  std::istringstream folders(base::variable("PATH").value_or("/usr/local/bin:/usr/bin:/bin"));
-  for (std::string path; std::getline(folders, path, ':');) {
-    if (!path.empty() && path[0] == '/' && base::is_program(path.append("/").append(name))) return path;
-  }
-  return "";
-}
 
 Command try_compiler(const std::string& text, const std::string& origin, LibrarySearch& search) {
   Command command{text};
@@ -44,14 +36,25 @@ Command try_compiler(const std::string& text, const std::string& origin, Library
 /// Plain messages, temporary files in our folder, and nothing that was preloaded for this process's sake.
 std::vector<std::string> compiler_environment(const std::string& folder) {
   std::vector<std::string> entries{"LC_ALL=C", "TMPDIR=" + folder};
+  if (check::is_on()) entries.push_back(std::string("PWD=") + check::working_folder);
   for (const std::string& text : base::all_variables()) {
     const std::string name = text.substr(0, text.find('='));
+    if (name == "PWD" && check::is_on()) continue;
     if (name != "LC_ALL" && name != "TMPDIR" && name != "LD_PRELOAD") entries.emplace_back(text);
   }
   return entries;
 }
 
 }  // namespace
+
+std::string locate(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name[0] == '/' && base::is_program(name) ? name : "";
+  std::istringstream folders(base::variable("PATH").value_or("/usr/local/bin:/usr/bin:/bin"));
+  for (std::string path; std::getline(folders, path, ':');) {
+    if (!path.empty() && path[0] == '/' && base::is_program(path.append("/").append(name))) return path;
+  }
+  return "";
+}
 
 Command find_host_compiler(LibrarySearch& search) {
   if (const std::string named = environment("OROCHI_CXX"); !named.empty()) {

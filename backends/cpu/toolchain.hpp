@@ -12,6 +12,10 @@ namespace oro::backends::cpu {
 /// An absolute path and its first arguments, as in "ccache g++".
 using Command = std::vector<std::string>;
 
+/// A program's path, or nothing.
+/// Relative paths, in the name or in PATH, would depend on the working directory, so they find nothing.
+std::string locate(const std::string& name);
+
 /// Tries OROCHI_CXX and then nothing else; without it CXX, c++, g++ and clang++. Empty if there is none.
 Command find_host_compiler(LibrarySearch& search);
 

@@ -1,5 +1,7 @@
 // Virtual memory: a reservation is an inaccessible mapping, whose parts are opened up.
 #include "cpu/allocations.hpp"
+#include "cpu/check/settings.hpp"
+#include "cpu/check/tracked_memory.hpp"
 #include "cpu/cpu_driver.hpp"
 #include "cpu/host.hpp"
 #include "cpu/limits.hpp"
@@ -61,6 +63,7 @@ Status CpuDriver::map_new_memory(Address address, std::size_t size, int ordinal)
   }
   if (!table.take_bytes(size)) return failure(code::out_of_memory, __func__);
   base::prefer_huge_pages(address, size);
+  if (check::is_on()) check::track_mapping(address, size);
   table.add(Origin::mapping, address, size, nullptr).access = Access::none;
   return {};
 }
@@ -72,6 +75,7 @@ Status CpuDriver::unmap(Address address, std::size_t size) {
   if (base::reserve_pages(size, address) == 0) return failure(code::out_of_memory, __func__);
   table->ranges.erase(table->ranges.find(address), table->ranges.lower_bound(address + size));
   table->bytes_held -= size;
+  if (check::is_on()) check::free_tracked(address, size);
   return {};
 }
 

@@ -52,6 +52,9 @@ namespace oro::base {
   X(cpu_contexts)     /* Which cpu contexts exist. */                                             \
   X(cpu_module)       /* One cpu module's kernels and variables. */                               \
   X(cpu_allocations)  /* The cpu back end's memory. */                                            \
+  X(cpu_tracked)      /* The allocations that the cpu back end's checks know. */                  \
+  X(cpu_stream_order) /* What the checks know of streams' waits and work. */                      \
+  X(cpu_check_turns)  /* Which block of a checked launch may run. */                              \
   X(cpu_context)      /* One cpu context's settings and fault. */                                 \
   X(cpu_grid_barrier) /* The blocks of one cooperative launch. */                                 \
   X(cpu_watchdog)     /* The cpu launches that Ctrl-C may stop. */                                \

@@ -16,6 +16,7 @@ LAYERS = [
     "backends/worker",
     "backends/cuda",
     "backends/hip",
+    "backends/cpu/check",
     "backends/cpu",
     "cpp/src/runtime",
     "cpp/src/types",

@@ -37,6 +37,12 @@ struct OROCHI_API OutOfMemoryError : DriverError {
   using DriverError::DriverError;
 };
 
+/// A check of OROCHI_CPU_CHECK has found a bug in a kernel, or in the order of streams.
+struct OROCHI_API KernelCheckError : DriverError {
+  KernelCheckError(const DriverError& error, std::string kind) : DriverError(error), kind(std::move(kind)) {}
+  std::string kind;  ///< "memory", "races", "init" or "streams".
+};
+
 /// Source did not compile. The message holds the log too.
 struct OROCHI_API CompileError : Error {
   CompileError(const std::string& message, std::string log) : Error(message), log(std::move(log)) {}

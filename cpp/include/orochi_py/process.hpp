@@ -19,6 +19,7 @@ enum class Warning : std::uint8_t {
   fallback,     ///< `auto` found no GPU. The handler may throw.
   release,      ///< A free failed. The handler must not throw.
   portability,  ///< Source for 32 lanes was compiled for 64. The handler may throw.
+  unchecked,    ///< OROCHI_CPU_CHECK cannot watch a saved program. The handler may throw.
 };
 
 enum class Wait : std::uint8_t {

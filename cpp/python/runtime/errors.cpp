@@ -11,7 +11,7 @@ namespace {
 
 struct Classes {
   py::handle base, unavailable, driver, out_of_memory, compile, invalid_pointer, unsupported, closed, lost,
-      program_file, backend_warning, portability_warning;
+      program_file, kernel_check, backend_warning, portability_warning;
 };
 Classes classes;
 
@@ -35,6 +35,8 @@ void translate(std::exception_ptr thrown) {
     raise_interruption();
   } catch (const OutOfMemoryError& error) {
     raise(classes.out_of_memory, error, attributes_of(error));
+  } catch (const KernelCheckError& error) {
+    raise(classes.kernel_check, error, py::dict(**attributes_of(error), py::arg("kind") = error.kind));
   } catch (const DriverError& error) {
     raise(classes.driver, error, attributes_of(error));
   } catch (const CompileError& error) {
@@ -121,6 +123,9 @@ void bind_errors(py::module_& module) {
              attributes_of({"", "", "", 0, ""}));
   c.out_of_memory = define("OutOfMemoryError", of(c.driver, PyExc_MemoryError),
                            "An allocation failed, even after idle pool memory was given back.");
+  c.kernel_check = define("KernelCheckError", of(c.driver),
+                          "`OROCHI_CPU_CHECK` has found a bug. `kind` is memory, races, init or streams.",
+                          py::dict(py::arg("kind") = ""));
   c.compile = define("CompileError", of(c.base), "Source did not compile. `log` is what the compiler said.",
                      py::dict(py::arg("log") = ""));
   c.invalid_pointer =
@@ -132,7 +137,8 @@ void bind_errors(py::module_& module) {
   c.program_file = define("ProgramFileError", of(c.base, PyExc_ValueError),
                           "A file is not a saved program that this release can read.");
   c.backend_warning =
-      define("BackendWarning", of(PyExc_UserWarning), "No GPU could be used, so the cpu back end was taken.");
+      define("BackendWarning", of(PyExc_UserWarning),
+             "No GPU could be used, so the cpu back end was taken; or that cannot check a program.");
   c.portability_warning = define("PortabilityWarning", of(PyExc_UserWarning),
                                  "Source that may assume warps of 32 lanes was compiled for 64.");
   py::register_local_exception_translator(translate);

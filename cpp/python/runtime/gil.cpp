@@ -95,7 +95,7 @@ void warn(host::Warning kind, const std::string& message) {
   const auto issue = [&](PyObject* category) { return PyErr_WarnFormat(category, 1, "%s", message.c_str()); };
   if (kind != host::Warning::release) {
     const Locked gil;
-    if (issue(kind == host::Warning::fallback ? backend_warning() : portability_warning()) != 0)
+    if (issue(kind == host::Warning::portability ? portability_warning() : backend_warning()) != 0)
       throw py::error_already_set();
     return;
   }

@@ -83,13 +83,14 @@ void copy_on_device(const Queue& queue, const Buffer& dst, const Buffer& src) {
     if (try_copy_by_kernel(queue, plan, [&] { announce(queue, dst, src); })) return;
   }
   const Boxes boxes(plan, context.device.limits.pitch);
-  if (boxes.are_too_many() && !queue.is_being_captured()) {
+  const bool are_too_many = boxes.are_too_many() && !context.backend.traits.checks_kernels;
+  if (are_too_many && !queue.is_being_captured()) {
     if (memory_of(dst).kind != MemoryKind::pinned) return copy_by_way_of_host(queue, dst, queue, src);
     queue.wait_on_host();
     return copy_between_hosts(dst, src);
   }
   constexpr std::size_t most_graph_nodes = 4096;
-  if (boxes.are_too_many() && boxes.count() > most_graph_nodes)
+  if (are_too_many && boxes.count() > most_graph_nodes)
     refuse_in_capture(queue, "its strides need too many driver calls");
   if (overlaps) return by_way_of_scratch();
   memory_of(dst).use(queue);

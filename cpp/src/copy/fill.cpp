@@ -73,7 +73,7 @@ bool try_kernels(const Queue& queue, const Layout& layout, const char* element) 
   Layout broadcast = layout;
   std::fill(broadcast.strides.begin(), broadcast.strides.end(), 0);
   const CopyPlan from_first(layout, broadcast);
-  if (!is_worth_a_kernel(queue, from_first)) return false;
+  if (queue.context->backend.traits.checks_kernels || !is_worth_a_kernel(queue, from_first)) return false;
   // An element of another size is written once, and the rest are copied from it.
   return try_fill_by_kernel(queue, plan, element, unit != 0 ? unit : size) ||
          try_copy_by_kernel(queue, from_first,

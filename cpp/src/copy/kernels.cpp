@@ -177,7 +177,9 @@ class Launches {
 
 }  // namespace
 
-bool may_have_copy_kernels(ContextImpl& context) { return !context.attached<Availability>().has_failed; }
+bool may_have_copy_kernels(ContextImpl& context) {
+  return !context.backend.traits.checks_kernels && !context.attached<Availability>().has_failed;
+}
 
 bool is_worth_a_kernel(const Queue& queue, const CopyPlan& plan) {
   std::size_t runs = 1;

@@ -125,8 +125,9 @@ void download_and_unpack(const Queue& queue, const Buffer& host, const Buffer& d
   // Fetching the gaps too is quicker than many or narrow boxes.
   constexpr std::size_t tolerated_waste = 4;
   const bool with_gaps =
-      extent.size() / tolerated_waste <= device.nbytes() ||
-      Boxes({dense, layout}, queue.context->device.limits.pitch).cost_more_than(extent.size());
+      !queue.context->backend.traits.checks_kernels &&
+      (extent.size() / tolerated_waste <= device.nbytes() ||
+       Boxes({dense, layout}, queue.context->device.limits.pitch).cost_more_than(extent.size()));
   const Buffer fetched = host_scratch(with_gaps ? layout : dense);
   if (with_gaps) {
     const Layout all{extent.begin, {}, {static_cast<std::int64_t>(extent.size())}, {1}};

@@ -1,5 +1,6 @@
 // The one path of a launch: where it goes, what it must wait for, and the steps of its plan.
 #include "launch/arrays.hpp"
+#include "launch/checked.hpp"
 #include "launch/plan.hpp"
 #include "memory/allocation.hpp"
 #include "memory/foreign/foreign.hpp"
@@ -200,8 +201,9 @@ Launcher Launcher::over(Ref<Kernel> kernel, Threads threads, std::optional<Dim3>
   Module& module = *function.module;
   if (const auto capture = queue.timeline->capture()) capture->keep(module, &module.usage);
   const auto start = [&] {
-    if (const Status status = context.driver.launch(launch); !status.ok())
-      refuse_launch(function, context, status);
+    const Status status =
+        plan.is_checked ? launch_checked(context, launch, plan, given) : context.driver.launch(launch);
+    if (!status.ok()) refuse_launch(function, context, status);
   };
   if (module.has_variables) {
     module.launch_with_variables(queue, std::cref(start));

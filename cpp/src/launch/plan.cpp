@@ -2,7 +2,8 @@
 
 namespace oro {
 
-LaunchPlan::LaunchPlan(const Function& function, const ContextImpl& context) : limits(function, context) {
+LaunchPlan::LaunchPlan(const Function& function, const ContextImpl& context)
+    : is_checked(context.backend.traits.checks_kernels), limits(function, context) {
   const compile::KernelEntry& kernel = *function.entry;
   std::uint64_t end = 0;
   steps.reserve(kernel.parameters.size());

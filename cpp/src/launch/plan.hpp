@@ -21,6 +21,7 @@ struct LaunchPlan final : Function::Plan {
 
   std::vector<Step> steps;  ///< One for each parameter.
   std::uint32_t packed_size = 0;
+  bool is_checked;
   ShapeLimits limits;
 
  private:

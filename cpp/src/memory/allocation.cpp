@@ -58,6 +58,8 @@ void Allocation::hold_record() {
 
 void Allocation::note_alias() {
   was_shown.store(true, std::memory_order_relaxed);
+  if (context && context->backend.traits.checks_kernels)
+    context->driver.note_exposed(extent.begin, extent.size());
   if (extent.size() == 0 || (flags_.fetch_or(may_have_aliases) & may_have_aliases) != 0) return;
   hold_record();
   if (was_used) aliases::add_earlier_work(extent, usage.pending());

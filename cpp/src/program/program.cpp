@@ -173,6 +173,11 @@ Ref<Module> ProgramImpl::module(ContextImpl& entered) {
   const Turns::Turn turn(loading_, std::to_string(as_address(&entered)));
   if (Ref<Module> module = known()) return module;
   const Ref<Module> loaded = new Module(entered, std::move(image), !is_ours);
+  if (entered.backend.traits.checks_kernels && !loaded->can_be_checked(entered)) {
+    warn(host::Warning::unchecked,
+         text(name, " was built without OROCHI_CPU_CHECK, so its kernels cannot be checked: ",
+              "build it from its source with that variable set"));
+  }
   const std::lock_guard lock(modules_mutex_);
   return list.emplace_back(loaded);
 }

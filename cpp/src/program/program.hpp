@@ -39,6 +39,7 @@ class Module final : public Object {
  public:
   /// This and the two lookups are called in a Scope of the context.
   Module(ContextImpl& context, BinaryPtr binary, bool is_counted);
+  bool can_be_checked(ContextImpl& entered) const { return entered.driver.can_check(handle_); }
   Function& function(ContextImpl& entered, const std::string& name);
   void variable(ContextImpl& entered, const std::string& name, Address& address, std::size_t& size);
   /// Opts in to more dynamic shared memory than kernels get by default, or names the limit.

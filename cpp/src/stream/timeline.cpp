@@ -205,10 +205,12 @@ bool Timeline::is_spent() noexcept {
 }
 
 void Timeline::retire(ContextImpl& entered) noexcept {
-  const bool is_idle = entered.driver.query_stream(stream).ok();
+  // The check of streams would take a question for a wait, now or later.
+  const bool is_checked = entered.backend.traits.checks_kernels;
+  const bool is_idle = !is_checked && entered.driver.query_stream(stream).ok();
   try {
     // Before it leaves the table, so that a drain finds it in one place or the other.
-    if (!is_idle) entered.attached<ContextStreams>().follow_to_its_end(entered, stream);
+    if (!is_idle && !is_checked) entered.attached<ContextStreams>().follow_to_its_end(entered, stream);
   } catch (const std::exception&) {
     static_cast<void>(entered.driver.synchronize_stream(stream));
   }

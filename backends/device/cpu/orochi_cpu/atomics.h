@@ -6,12 +6,12 @@ namespace cpu {
 
 /// Stores `change(old)` and gives `old`, for any type of 2, 4 or 8 bytes.
 template <class T, class Change>
-inline T atomic_update(T* address, Change change) {
+OROCHI_IN_CALLER T atomic_update(T* address, Change change) {
   T old, next;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
   do {
     next = change(old);
-  } while (!__atomic_compare_exchange(address, &old, &next, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
+  } while (!__atomic_compare_exchange(address, &old, &next, true, OROCHI_ATOMIC_ORDER, __ATOMIC_RELAXED));
   return old;
 }
 
@@ -20,11 +20,11 @@ using IfInteger = typename EnableIf<!IsReal<T>::value && sizeof(Real<T>) != 0, T
 
 // The last argument prefers the first overload, where both apply.
 template <class T>
-inline IfInteger<T> atomic_add(T* address, T value, int) {
-  return __atomic_fetch_add(address, value, __ATOMIC_ACQ_REL);
+OROCHI_IN_CALLER IfInteger<T> atomic_add(T* address, T value, int) {
+  return __atomic_fetch_add(address, value, OROCHI_ATOMIC_ORDER);
 }
 template <class T>
-inline T atomic_add(T* address, T value, long) {
+OROCHI_IN_CALLER T atomic_add(T* address, T value, long) {
   return orochi::cpu::atomic_update(address, [=](T old) { return old + value; });
 }
 
@@ -34,16 +34,16 @@ inline T atomic_add(T* address, T value, long) {
 // clang-format off
 #define OROCHI_ATOMIC(name, Result, ...)                                                         \
   template <class T>                                                                             \
-  inline Result name(T* address, orochi::detail::Exactly<T> value) { __VA_ARGS__; }
+  OROCHI_IN_CALLER Result name(T* address, orochi::detail::Exactly<T> value) { __VA_ARGS__; }
 #define OROCHI_ATOMIC_BUILTIN(name, builtin) \
-  OROCHI_ATOMIC(name, orochi::cpu::IfInteger<T>, return builtin(address, value, __ATOMIC_ACQ_REL))
+  OROCHI_ATOMIC(name, orochi::cpu::IfInteger<T>, return builtin(address, value, OROCHI_ATOMIC_ORDER))
 #define OROCHI_ATOMIC_UPDATE(name, next)         \
   OROCHI_ATOMIC(name, orochi::cpu::IfInteger<T>, \
                 return orochi::cpu::atomic_update(address, [=](T old) { return T(next); }))
 
 #define OROCHI_ATOMICS(scope)                                                                    \
   OROCHI_ATOMIC(atomicAdd##scope, T, return orochi::cpu::atomic_add(address, value, 0))          \
-  OROCHI_ATOMIC(atomicExch##scope, T, T old; __atomic_exchange(address, &value, &old, __ATOMIC_ACQ_REL); \
+  OROCHI_ATOMIC(atomicExch##scope, T, T old; __atomic_exchange(address, &value, &old, OROCHI_ATOMIC_ORDER); \
                 return old)                                                                      \
   OROCHI_ATOMIC_BUILTIN(atomicSub##scope, __atomic_fetch_sub)                                    \
   OROCHI_ATOMIC_BUILTIN(atomicAnd##scope, __atomic_fetch_and)                                    \
@@ -54,9 +54,9 @@ inline T atomic_add(T* address, T value, long) {
   OROCHI_ATOMIC_UPDATE(atomicInc##scope, old >= value ? 0 : old + 1)                             \
   OROCHI_ATOMIC_UPDATE(atomicDec##scope, old == 0 || old > value ? value : old - 1)              \
   template <class T>                                                                             \
-  inline orochi::cpu::IfInteger<T> atomicCAS##scope(T* address, orochi::detail::Exactly<T> expected, \
+  OROCHI_IN_CALLER orochi::cpu::IfInteger<T> atomicCAS##scope(T* address, orochi::detail::Exactly<T> expected, \
                                                     orochi::detail::Exactly<T> value) { \
-    __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE); \
+    __atomic_compare_exchange_n(address, &expected, value, false, OROCHI_ATOMIC_ORDER, OROCHI_ATOMIC_FAILURE_ORDER); \
     return expected;                                                                             \
   }
 

@@ -23,7 +23,7 @@ extern void* standard_output __asm__("stdout");
 }  // namespace cpu
 }  // namespace orochi
 
-extern "C" __attribute__((format(printf, 1, 2))) inline int printf(const char* format, ...) {
+extern "C" __attribute__((format(printf, 1, 2))) OROCHI_UNWATCHED inline int printf(const char* format, ...) {
   __builtin_va_list arguments;
   // A dry run first: a bad pointer must fault before the lock of stdout is taken.
   __builtin_va_start(arguments, format);

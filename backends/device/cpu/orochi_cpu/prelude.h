@@ -37,6 +37,7 @@
 #endif
 
 // clang-format off
+#include "checked.h"
 #include <orochi/lanes.h>
 #include "abi.h"
 #include "traits.h"

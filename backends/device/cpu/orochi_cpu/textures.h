@@ -33,7 +33,7 @@ struct Texel {
 }  // namespace orochi
 
 template <class T>
-inline T tex3D(cudaTextureObject_t texture, float x, float y, float z) {
+OROCHI_UNWATCHED inline T tex3D(cudaTextureObject_t texture, float x, float y, float z) {
   const auto* sampler = reinterpret_cast<const orochi::cpu::Sampler*>(texture);
   const float coordinates[] = {x, y, z};
   orochi::cpu::Texel texel;

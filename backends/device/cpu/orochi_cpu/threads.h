@@ -21,7 +21,9 @@ using namespace builtins;
 alignas(64) OROCHI_STATE Block* running;
 OROCHI_STATE bool has_waited;
 
-inline unsigned thread_rank() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
+OROCHI_UNWATCHED inline unsigned thread_rank() {
+  return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
 inline unsigned lane() { return thread_rank() % OROCHI_WARP_SIZE; }
 
 /// As a default argument, this is the caller's place in the source.
@@ -31,8 +33,8 @@ inline Site here(const char* file = __builtin_FILE(), unsigned line = __builtin_
 #define OROCHI_SITE ::orochi::cpu::Site site = ::orochi::cpu::here()
 
 /// Lets the block's other threads run until the scheduler has an answer for this one.
-inline unsigned long long wait(Reason reason, Site site, unsigned long long value = 0, detail::Mask mask = 0,
-                               unsigned source_lane = 0) {
+OROCHI_UNWATCHED inline unsigned long long wait(Reason reason, Site site, unsigned long long value = 0,
+                                                detail::Mask mask = 0, unsigned source_lane = 0) {
   Block* const block = running;
   const unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
   block->thread = thread_rank();
@@ -46,6 +48,7 @@ inline unsigned long long wait(Reason reason, Site site, unsigned long long valu
   __asm__ __volatile__("" ::: "memory");
   threadIdx = uint3{x, y, z};
   has_waited = true;
+  OROCHI_WHEN_CHECKED(orochi_check_thread(thread_rank());)
   return block->reply;
 }
 
@@ -79,6 +82,7 @@ inline void run_threads(Block* block, Argument<A>&&... arguments) {
     for (; y < height; ++y, x = 0) {
       for (; x < width; ++x) {
         threadIdx = uint3{x, y, z};
+        OROCHI_WHEN_CHECKED(orochi_check_thread(x + width * (y + height * z));)
         Kernel::orochi_call(arguments.value...);
         if (has_waited) return;
       }
@@ -161,7 +165,10 @@ inline int __syncthreads_and(int predicate, OROCHI_SITE) {
   return __syncthreads_count(!predicate, site) == 0;
 }
 
-inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence_block() {
+  OROCHI_WHEN_CHECKED(orochi_check_block_fence();)
+  __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence_system() { __threadfence(); }
 

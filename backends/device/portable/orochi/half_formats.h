@@ -95,6 +95,15 @@ template <class T> OROCHI_INLINE typename EnableIf<sizeof(T) == 4, T>::type half
 template <class T>
 OROCHI_INLINE T atomic_add_in_word(T* address, T value) {
   typedef Word<T> Bits;
+#ifdef OROCHI_CPU_CHECKED
+  // The rest of the word may be another thread's, or past the end of the array.
+  Bits* const own = reinterpret_cast<Bits*>(address);
+  Bits held = __atomic_load_n(own, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(own, &held, bits_of(half_sum(bit_cast<T>(held), value)), false,
+                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  }
+  return bit_cast<T>(held);
+#else
   const unsigned long long place = reinterpret_cast<unsigned long long>(address);
   unsigned* word = reinterpret_cast<unsigned*>(place & ~3ull);
   const unsigned shift = unsigned(place & 2) * 8, mask = unsigned(Bits(~0u)) << shift;
@@ -105,6 +114,7 @@ OROCHI_INLINE T atomic_add_in_word(T* address, T value) {
     if (found == seen) return old;
     seen = found;
   }
+#endif
 }
 
 }  // namespace detail

@@ -21,6 +21,10 @@ std::size_t block_size_for(std::size_t size) {
   return (size + step - 1) & ~(step - 1);
 }
 
+bool may_have_caches(const ContextImpl& context) {
+  return context.ownership == Ownership::primary && !context.backend.traits.checks_kernels;
+}
+
 struct DeviceCache final : Cache {
   explicit DeviceCache(ContextImpl& context)
       : Cache(context, MemoryKind::device, upstream_of(context), limit_of(context.device.total_memory())) {}
@@ -105,13 +109,12 @@ Cache::Cache(ContextImpl& context, MemoryKind kind, std::unique_ptr<BlockResourc
 
 Cache* Cache::of_device(ContextImpl& context) {
   if (auto* known = context.attachments.find<DeviceCache>()) return known;
-  const bool has_one =
-      context.ownership == Ownership::primary && context.device.supports(Feature::memory_pools);
+  const bool has_one = may_have_caches(context) && context.device.supports(Feature::memory_pools);
   return has_one ? &context.attached<DeviceCache>() : nullptr;
 }
 
 Cache* Cache::of_pinned(ContextImpl& context) {
-  return context.ownership == Ownership::primary ? &context.attached<PinnedCache>() : nullptr;
+  return may_have_caches(context) ? &context.attached<PinnedCache>() : nullptr;
 }
 
 template <class Suits>

@@ -1,0 +1,102 @@
+// Which pairs of unordered accesses are races, and which are idioms.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_set>
+
+#include "cpu/check/history.hpp"
+#include "device/cpu/orochi_cpu/check_abi.h"
+
+namespace oro::backends::cpu::check {
+
+using ::orochi::cpu::Touch;
+
+struct Race {
+  Address address;
+  Accessor earlier, later;
+};
+
+/// The state that the blocks of a launch share.
+struct GridRaces {
+  History history;
+  Releases releases;
+  /// Races of a plain read with an atomic, and their places. They count unless the read proves to be the look
+  /// before an `atomic_test`.
+  std::map<Site, std::pair<Race, std::string>> by_read_site;
+  std::unordered_set<Site> looks;
+
+  /// A block's first flag after volatile data, with no fence between them.
+  struct UnfencedFlag {
+    Address address;
+    Time time;
+  };
+  std::unordered_map<BlockNumber, UnfencedFlag> unfenced_flags;
+  std::unordered_set<Address> unfenced_flag_addresses;
+};
+
+class BlockRaces {
+ public:
+  BlockRaces(GridRaces& grid, unsigned thread_count, unsigned warp_size,
+             std::function<std::string(Address)> describe)
+      : order(grid.releases, thread_count, warp_size),
+        grid_(grid),
+        history_(grid.history),
+        describe_(std::move(describe)) {}
+
+  void begin(BlockNumber number, BlockNumber first_concurrent);
+  /// Before the access. `array` tells arrays apart, and is null for shared memory.
+  void touch(Address address, std::size_t size, Touch touch, Site site, const void* array);
+  /// After a write, and before the next or another thread's turn: sees whether it changed the value.
+  void settle() {
+    if (!doubts_.empty()) settle_doubts();
+  }
+
+  BlockOrder order;
+  std::optional<Race> found;
+
+ private:
+  /// A race, unless the write leaves the bytes as they are.
+  struct Doubt {
+    Race race;
+    std::uint32_t before;
+    unsigned size;
+  };
+  struct Read {
+    Address address;
+    Site site;
+    unsigned thread;
+  };
+
+  void settle_doubts();
+  void touch_strongly(Address address, Touch touch, const void* array, Accessor& now);
+  template <bool is_shared>
+  void touch_cells(Address address, std::size_t size, const Accessor& now);
+  template <bool is_shared>
+  bool comes_after(const Accessor& earlier) const;
+  template <bool is_shared>
+  void read_plainly(Cell& cell, Address address, unsigned size, const Accessor& now, Record record);
+  template <bool is_shared>
+  [[gnu::noinline]] void touch_cell(Cell& cell, Address address, unsigned size, const Accessor& now,
+                                    Record record);
+  template <bool is_shared>
+  void add_other(Cell& cell, Use use, Record record);
+  template <bool is_shared>
+  [[gnu::noinline]] void judge(Cell& cell, const Race& race, unsigned size);
+  bool is_flag_that_all_poll(const Cell& cell, const Accessor& now) const;
+  bool was_passed_without_fence(const Accessor& write) const;
+
+  GridRaces& grid_;
+  History& history_;
+  const std::function<std::string(Address)> describe_;
+  std::vector<Doubt> doubts_;
+  std::array<Read, 8> reads_{};  ///< The last few plain ones; a ring.
+  unsigned read_count_ = 0;
+  const void* volatile_array_ = nullptr;  ///< Where this block has written volatile data with no fence.
+  Address first_update_ = 0;
+  std::unordered_set<Address> unfenced_flags_read_;
+};
+
+}  // namespace oro::backends::cpu::check
