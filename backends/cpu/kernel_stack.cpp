@@ -1,6 +1,7 @@
 // Switching to and from the kernel stack, and the signal handler that turns a kernel's crash into a fault.
 #include "cpu/kernel_stack.hpp"
 
+#include <cstddef>
 #include <new>
 #include <sstream>
 
@@ -11,9 +12,11 @@
 // orochi_switch_stacks pushes the callee-saved registers, stores the stack pointer in *save, and goes on as
 // orochi_resume_stack, which pops them from `resume`. A new stack "returns" to orochi_enter_kernel, which
 // calls the function in its first saved register with the argument in its second.
+// Kernels call orochi_leave_kernel, which reads `resume` again from the word after *save: a pause for Ctrl-C
+// between the kernel's reading it and the call moves the scheduler's stack.
 // Only kernel code is ever suspended, and the scheduler sees plain calls, so sanitizers need no notice.
 extern "C" {
-__attribute__((visibility("hidden"))) void orochi_switch_stacks(void** save, void* resume);
+__attribute__((visibility("hidden"))) void orochi_leave_kernel(void** save, void* stale);
 __attribute__((visibility("hidden"))) void orochi_resume_stack(void* unused, void* resume);
 __attribute__((visibility("hidden"))) void orochi_enter_kernel();
 }
@@ -26,8 +29,10 @@ namespace {
 // clang-format off
 #if defined(__x86_64__)
 asm(".pushsection .text\n.balign 16\n"
+    OROCHI_FUNCTION(orochi_leave_kernel)
+    "endbr64; mov 8(%rdi), %rsi\n"
     OROCHI_FUNCTION(orochi_switch_stacks)
-    "endbr64; push %rbp; push %rbx; push %r15; push %r14; push %r13; push %r12; mov %rsp, (%rdi)\n"
+    "push %rbp; push %rbx; push %r15; push %r14; push %r13; push %r12; mov %rsp, (%rdi)\n"
     OROCHI_FUNCTION(orochi_resume_stack)
     "mov %rsi, %rsp; pop %r12; pop %r13; pop %r14; pop %r15; pop %rbx; pop %rbp\n"
     "pop %rax; jmp *%rax\n"  // A `ret` here would always be mispredicted.
@@ -38,8 +43,10 @@ constexpr std::size_t frame_words = 7;
 constexpr std::size_t return_word = 6;
 #elif defined(__aarch64__)
 asm(".pushsection .text\n.balign 16\n"
+    OROCHI_FUNCTION(orochi_leave_kernel)
+    "hint 34; ldr x1, [x0, 8]\n"
     OROCHI_FUNCTION(orochi_switch_stacks)
-    "hint 34; sub sp, sp, 160\n"
+    "sub sp, sp, 160\n"
     "stp x19, x20, [sp]; stp x21, x22, [sp, 16]; stp x23, x24, [sp, 32]; stp x25, x26, [sp, 48]\n"
     "stp x27, x28, [sp, 64]; stp x29, x30, [sp, 80]\n"
     "stp d8, d9, [sp, 96]; stp d10, d11, [sp, 112]; stp d12, d13, [sp, 128]; stp d14, d15, [sp, 144]\n"
@@ -95,7 +102,8 @@ KernelStack::KernelStack(abi::Block& block)
       (Preemption::of_this_thread(), base::handle_crashes(on_crash), base::handle_nudges(on_nudge), true);
   // The handler needs a stack of its own when the kernel's is the one that overflowed.
   signal_stack_.emplace(top_ + guard_size, signal_stack_size);
-  block_.switch_stacks = orochi_switch_stacks;
+  static_assert(offsetof(abi::Block, scheduler_stack) == offsetof(abi::Block, kernel_stack) + 8);
+  block_.switch_stacks = orochi_leave_kernel;
 }
 
 KernelStack::~KernelStack() {

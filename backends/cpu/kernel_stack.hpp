@@ -13,6 +13,8 @@
 #include "base/signals.hpp"
 #include "cpu/image.hpp"
 
+extern "C" __attribute__((visibility("hidden"))) void orochi_switch_stacks(void** save, void* resume);
+
 namespace oro::backends::cpu {
 
 class KernelStack {
@@ -50,7 +52,7 @@ class KernelStack {
   void switch_to(void* stack_pointer) {
     exit_ = Exit::requested;
     in_kernel_ = true;
-    block_.switch_stacks(&block_.scheduler_stack, stack_pointer);
+    orochi_switch_stacks(&block_.scheduler_stack, stack_pointer);
     in_kernel_ = false;
   }
   bool enter(void* stack_pointer) {
