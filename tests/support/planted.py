@@ -4,7 +4,7 @@ Run as a program, it prints as JSON what each bug and its twin raise.
 """
 
 import json
-import sys
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -265,5 +265,7 @@ def finding_of(program, name, bug):
 
 if __name__ == "__main__":
     built = build()
-    names = sys.argv[1:] or BUGS
+    # Without their check these would do their harm.
+    is_safe = os.environ["OROCHI_CPU_CHECK"] in ("all", "memory")
+    names = [name for name, bug in BUGS.items() if is_safe or bug.kind != "memory"]
     print(json.dumps({name: [finding_of(built, name, bug) for bug in (True, False)] for name in names}))

@@ -25,7 +25,8 @@ BlockCheck::BlockCheck(LaunchCheck& launch, ::orochi::cpu::Block& block, Range s
       launch_(launch),
       block_(block),
       races_(launch.races_, block.size[0] * block.size[1] * block.size[2], launch.warp_size_,
-             [this](Address address) { return describe(address); }) {
+             [this](Address address) { return describe(address); }),
+      quiet_(launch.image_.shared_at.size() * shared_alignment) {
   const CheckedImage& image = launch.image_;
   storage_ = reinterpret_cast<Address>(image.attach(nullptr)) - image.watch_offset;
   storage_size_ = image.shared_at.size() * shared_alignment;
@@ -46,6 +47,7 @@ BlockCheck::~BlockCheck() {
 
 void BlockCheck::begin_block(std::uint64_t index) {
   races_.begin(static_cast<BlockNumber>(index), 0);
+  quiet_.after_block_barrier();
   for (SharedArray& array : shared_) array.is_used = false;
 }
 
@@ -62,10 +64,12 @@ void BlockCheck::settle() {
 
 void BlockCheck::block_barrier() {
   if (checks_races_) races_.order.block_barrier();
+  quiet_.after_block_barrier();
 }
 
 void BlockCheck::warp_barrier(unsigned warp, std::uint64_t lanes, bool is_whole) {
   if (checks_races_) races_.order.warp_barrier(warp, lanes, is_whole);
+  quiet_.after_warp_barrier();
 }
 
 bool BlockCheck::grid_barrier(const std::function<bool()>& wait) {
@@ -76,6 +80,7 @@ bool BlockCheck::grid_barrier(const std::function<bool()>& wait) {
   const auto blocks = static_cast<BlockNumber>(launch_.block_count_);
   const BlockNumber next = races_.order.block() + blocks;
   races_.begin(next, next - next % blocks);
+  quiet_.after_block_barrier();
   return has_passed;
 }
 
@@ -133,17 +138,24 @@ inline void BlockCheck::touch_shared(const Operation& operation) {
   const std::uint16_t index = shared_at_[(address - storage_) / shared_alignment];
   if (index == CheckedImage::gap || !shared_[index].range.holds(address, size)) return refuse(operation);
   SharedArray& array = shared_[index];
+  bool is_whole = true;
   if (checks_init_) {
     if (!std::exchange(array.is_used, true))
       array.written.assign(words_for(array.range.end - array.range.begin), 0);
     const auto is_written = [&](Address at, std::size_t count) {
       return has_all(array.written.data(), at - array.range.begin, count);
     };
-    if (needs_value(touch) && !is_written(address, size))
-      judge_unwritten(operation, array.range, false, is_written);
+    is_whole = !needs_value(touch) || is_written(address, size);
+    if (!is_whole) judge_unwritten(operation, array.range, false, is_written);
     if (writes(touch)) set_bits(array.written.data(), address - array.range.begin, size);
   }
   check_races(operation, nullptr);
+  if (!checks_races_) return;
+  if (touch != Touch::read) {
+    quiet_.set(address - storage_, size, Quiet::no);
+  } else if (is_whole && (address | size) % QuietReads::word == 0) {
+    quiet_.set(address - storage_, size, races_.quiet());
+  }
 }
 
 void BlockCheck::touch_global(const Operation& operation) {
@@ -172,16 +184,22 @@ void BlockCheck::touch_global(const Operation& operation) {
   }
 }
 
+void BlockCheck::check(Address address, std::size_t size, Touch touch, const void* code) {
+  guarded([&] {
+    const Operation operation{address, size, touch, site_of(code)};
+    address - storage_ < storage_size_ ? touch_shared(operation) : touch_global(operation);
+    may_be_writing_ = touch == Touch::write;
+  });
+}
+
 void BlockCheck::on_touch(Watch* watch, Address address, std::size_t size, Touch touch, const void* code) {
   auto& self = static_cast<BlockCheck&>(*watch);
-  const bool is_shared = address - self.storage_ < self.storage_size_;
-  if (is_shared && self.shared_at_[(address - self.storage_) / shared_alignment] == CheckedImage::unwatched)
-    return;
-  self.guarded([&] {
-    const Operation operation{address, size, touch, self.site_of(code)};
-    is_shared ? self.touch_shared(operation) : self.touch_global(operation);
-    self.may_be_writing_ = touch == Touch::write;
-  });
+  if (const std::size_t offset = address - self.storage_; offset < self.storage_size_) {
+    if (touch == Touch::read && self.quiet_.covers(offset, size))
+      return self.races_.note_read(address, self.site_of(code));
+    if (self.shared_at_[offset / shared_alignment] == CheckedImage::unwatched) return;
+  }
+  self.check(address, size, touch, code);
 }
 
 Address BlockCheck::on_notice(Watch* watch, Notice notice, Address first, Address second, const void* code) {
@@ -196,6 +214,7 @@ Address BlockCheck::take_notice(Notice notice, Address first, Address second, Si
     case Notice::thread:
       settle();
       races_.order.switch_to(static_cast<unsigned>(first));
+      quiet_.switch_to_warp(races_.order.warp_of(races_.order.thread()));
       break;
     case Notice::block_fence:
     case Notice::device_fence:

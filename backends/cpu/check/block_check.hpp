@@ -44,6 +44,7 @@ class BlockCheck : ::orochi::cpu::Watch {
   static Address on_notice(Watch* watch, Notice notice, Address first, Address second, const void* code);
   template <class Action>
   void guarded(Action action);
+  [[gnu::noinline]] void check(Address address, std::size_t size, Touch touch, const void* code);
   void touch_shared(const Operation& operation);
   void touch_global(const Operation& operation);
   void check_races(const Operation& operation, const void* array);
@@ -73,6 +74,7 @@ class BlockCheck : ::orochi::cpu::Watch {
   const std::uint16_t* shared_at_ = nullptr;
   std::vector<SharedArray> shared_;
   BlockRaces races_;
+  QuietReads quiet_;
   unsigned reads_this_turn_ = 0;
   bool may_be_writing_ = false, must_stop_ = false;
 };

@@ -13,7 +13,7 @@ std::uint64_t key_of(BlockNumber block, unsigned within) { return std::uint64_t{
 }  // namespace
 
 BlockOrder::BlockOrder(Releases& of_grid, unsigned thread_count, unsigned warp_size)
-    : of_grid_(of_grid), warp_size_(warp_size), threads_(thread_count) {}
+    : of_grid_(of_grid), warp_shift_(__builtin_ctz(warp_size)), threads_(thread_count) {}
 
 void BlockOrder::begin(BlockNumber number, BlockNumber first_concurrent) {
   block_ = number;
@@ -29,8 +29,8 @@ void BlockOrder::begin(BlockNumber number, BlockNumber first_concurrent) {
 }
 
 bool BlockOrder::comes_after_by_more(BlockNumber block, unsigned thread, Time time) const {
-  const unsigned warp = thread / warp_size_;
-  if (block == block_ && warp == thread_ / warp_size_ && time < warp_times_[warp]) return true;
+  const unsigned warp = warp_of(thread);
+  if (block == block_ && warp == warp_of(thread_) && time < warp_times_[warp]) return true;
   const auto tells = [&](const Knowledge& known) {
     return known &&
            (time < known.time_of(key_of(block, block_key)) || time < known.time_of(key_of(block, thread)) ||
@@ -71,17 +71,17 @@ void BlockOrder::warp_barrier(unsigned warp, std::uint64_t lanes, bool is_whole)
   threads_know_more_ = true;
   Thread all;
   for (std::uint64_t left = lanes; left != 0; left &= left - 1) {
-    const unsigned rank = warp * warp_size_ + __builtin_ctzll(left);
+    const unsigned rank = (warp << warp_shift_) + __builtin_ctzll(left);
     all.seen.join(threads_[rank].seen);
     all.fenced_for_block.join(threads_[rank].fenced_for_block);
     all.fenced_for_grid.join(threads_[rank].fenced_for_grid);
   }
   Knowledge members;
   for (std::uint64_t left = is_whole ? 0 : lanes; left != 0; left &= left - 1)
-    members.join({key_of(block_, warp * warp_size_ + __builtin_ctzll(left)), now_});
+    members.join({key_of(block_, (warp << warp_shift_) + __builtin_ctzll(left)), now_});
   all.seen.join(members);
   for (std::uint64_t left = lanes; left != 0; left &= left - 1) {
-    Thread& thread = threads_[warp * warp_size_ + __builtin_ctzll(left)];
+    Thread& thread = threads_[(warp << warp_shift_) + __builtin_ctzll(left)];
     all.unfenced_write_time = thread.unfenced_write_time;
     thread = all;
   }
@@ -89,7 +89,7 @@ void BlockOrder::warp_barrier(unsigned warp, std::uint64_t lanes, bool is_whole)
 
 void BlockOrder::fence(bool reaches_grid) {
   Thread& thread = threads_[thread_];
-  const unsigned warp = thread_ / warp_size_;
+  const unsigned warp = warp_of(thread_);
   Knowledge known(key_of(block_, thread_), ++now_);
   if (barrier_time_ != 0) known.join({key_of(block_, block_key), barrier_time_});
   if (warp_times_[warp] > barrier_time_)

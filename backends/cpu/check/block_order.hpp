@@ -31,6 +31,7 @@ class BlockOrder {
 
   BlockNumber block() const { return block_; }
   unsigned thread() const { return thread_; }
+  unsigned warp_of(unsigned thread) const { return thread >> warp_shift_; }
   Time now() const { return now_; }
   /// Whether the whole block comes after its own accesses of that time.
   bool is_before_barrier(Time time) const { return time < barrier_time_; }
@@ -61,7 +62,7 @@ class BlockOrder {
 
   Releases& of_grid_;
   Releases of_block_;
-  const unsigned warp_size_;
+  const unsigned warp_shift_;
   BlockNumber block_ = 0, first_concurrent_ = 0;
   unsigned thread_ = 0;
   Time now_ = 1, barrier_time_ = 0;

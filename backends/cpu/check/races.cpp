@@ -134,15 +134,25 @@ void BlockRaces::touch_cell(Cell& cell, Address address, unsigned size, const Ac
   for (Record& other : cell.others) history_.assign(other, 0);
 }
 
-/// The usual read: after its write, and with two concurrent reads on record already, or fewer.
+/// The usual read comes after its write, and meets only other reads.
 template <bool is_shared>
 inline void BlockRaces::read_plainly(Cell& cell, Address address, unsigned size, const Accessor& now,
                                      Record record) {
-  const bool is_usual = history_[cell.others[0]].use == Use::read &&
-                        history_[cell.others[1]].use == Use::read &&
-                        (cell.write == 0 || comes_after<is_shared>(history_[cell.write]));
-  is_usual ? add_other<is_shared>(cell, Use::read, record)
-           : touch_cell<is_shared>(cell, address, size, now, record);
+  const Accessor write = history_[cell.write], older = history_[cell.others[0]];
+  if (older.use != Use::read || history_[cell.others[1]].use != Use::read ||
+      (cell.write != 0 && !comes_after<is_shared>(write))) {
+    quiet_ = Quiet::no;
+    return touch_cell<is_shared>(cell, address, size, now, record);
+  }
+  if (cell.others[0] == 0 || comes_after<is_shared>(older)) {
+    quiet_ = Quiet::no;
+    return add_other<is_shared>(cell, Use::read, record);
+  }
+  history_.assign(cell.others[1], record);
+  if (!is_shared) return;
+  const bool is_settled = write.block != now.block || order.is_before_barrier(write.time);
+  const bool is_one_warp = order.warp_of(older.thread) == order.warp_of(now.thread);
+  quiet_ = std::min(quiet_, !is_settled ? Quiet::no : is_one_warp ? Quiet::for_warp : Quiet::for_block);
 }
 
 template <bool is_shared>
@@ -197,7 +207,8 @@ void BlockRaces::touch_strongly(Address address, Touch touch, const void* array,
 void BlockRaces::touch(Address address, std::size_t size, Touch touch, Site site, const void* array) {
   Accessor now{order.block(), order.now(), site, static_cast<std::uint16_t>(order.thread()), Use::read};
   if (touch == Touch::read) {
-    reads_[read_count_++ % reads_.size()] = {address, site, now.thread};
+    note_read(address, site);
+    quiet_ = Quiet::for_block;
   } else if (touch == Touch::write) {
     now.use = Use::write;
     if (array) order.note_global_write();

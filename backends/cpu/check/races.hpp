@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "cpu/check/history.hpp"
+#include "cpu/check/quiet_reads.hpp"
 #include "device/cpu/orochi_cpu/check_abi.h"
 
 namespace oro::backends::cpu::check {
@@ -49,6 +50,12 @@ class BlockRaces {
   void begin(BlockNumber number, BlockNumber first_concurrent);
   /// Before the access. `array` tells arrays apart, and is null for shared memory.
   void touch(Address address, std::size_t size, Touch touch, Site site, const void* array);
+  /// In place of `touch`, for a read of quiet words.
+  void note_read(Address address, Site site) {
+    reads_[read_count_++ % reads_.size()] = {address, site, order.thread()};
+  }
+  /// After `touch`, of a plain read of shared memory.
+  Quiet quiet() const { return quiet_; }
   /// After a write, and before the next or another thread's turn: sees whether it changed the value.
   void settle() {
     if (!doubts_.empty()) settle_doubts();
@@ -94,6 +101,7 @@ class BlockRaces {
   std::vector<Doubt> doubts_;
   std::array<Read, 8> reads_{};  ///< The last few plain ones; a ring.
   unsigned read_count_ = 0;
+  Quiet quiet_ = Quiet::no;
   const void* volatile_array_ = nullptr;  ///< Where this block has written volatile data with no fence.
   Address first_update_ = 0;
   std::unordered_set<Address> unfenced_flags_read_;

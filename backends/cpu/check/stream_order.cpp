@@ -98,6 +98,20 @@ bool comes_after(const Turn& turn, const Footprint::Work& work) {
   return known != turn.clock.end() && known->second >= work.tick;
 }
 
+/// A strided copy can be thousands of operations. In a crowd one is dated back to its like, which can only
+/// hide a conflict.
+void add_entry(std::vector<Entry>& entries, const Entry& entry) {
+  constexpr std::size_t crowd = 16;
+  for (auto like = entries.rbegin(); entries.size() >= crowd && like != entries.rend(); ++like) {
+    const Footprint::Work &old = *like->work, &work = *entry.work;
+    if (old.line != work.line || old.branch != work.branch || like->use != entry.use || old.what != work.what)
+      continue;
+    for (std::size_t word = 0; word < entry.bits.size(); ++word) like->bits[word] |= entry.bits[word];
+    return;
+  }
+  entries.push_back(entry);
+}
+
 /// Pages that are never used again are dropped now and then.
 void sweep(Books& books) {
   if (books.pages.size() < 2 * books.pages_at_last_sweep + 1024) return;
@@ -222,7 +236,7 @@ void Footprint::commit() {
           if (!work_->line->stream && entry.work->line->stream) continue;
           for (std::size_t word = 0; word < bits->size(); ++word) entry.bits[word] &= ~(*bits)[word];
         }
-        entries.push_back({work_, use, *bits});
+        add_entry(entries, {work_, use, *bits});
       }
       erase_where(entries, [](const Entry& entry) { return is_past(entry) || entry.bits == PageBits{}; });
     }
