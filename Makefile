@@ -2,7 +2,7 @@
 #
 #   make demo       install the package, and run its demo
 #   make test       the quick linters, and the suite on the cpu back end and on both stand-ins
-#   make test-all   that, then the rest of what needs no GPU: gfx1100, the sanitizers, installs, clang-tidy
+#   make test-all   that, then the rest of what needs no GPU: gfx1100, checks, sanitizers, installs, clang-tidy
 #   make test-gpu   the conformance suite, on this machine's NVIDIA or AMD card
 #   make lint       the linters and the type checker alone
 #   make setup      what `make test-all` needs, for running tests/run.py by hand

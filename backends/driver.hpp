@@ -380,6 +380,8 @@ class Driver {
   virtual bool can_check(Handle /*module*/) { return false; }
   /// From now on, code that the driver does not see may write to the range.
   virtual void note_exposed(Address /*address*/, std::size_t /*size*/) {}
+  /// Whether the host has waited, in any way, for the named streams' work that comes before the event.
+  virtual bool was_waited_for(Handle /*event*/) { return true; }
   /// The check whose finding the failure is, or null. Asked as `error_text` is.
   virtual const char* failed_check(int /*code*/) const { return nullptr; }
 };

@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 import built
+import checked_kernel
 import cpu_kernel
 import everyday
 import no_driver
@@ -28,6 +29,7 @@ PARTS: dict[str, Callable[[], Iterator[Result]]] = {
     "no-driver": no_driver.run,
     "startup": startup.run,
     "cpu": cpu_kernel.run,
+    "checks": checked_kernel.run,
 }
 NEED_CUDA = ("calls", "everyday", "transfers")
 PEERS = ("cuda-core", "cuda-bindings", "cupy", "torch", "triton", "numpy", "pybind11", "nanobind")

@@ -58,6 +58,7 @@ def _targets() -> Iterator[Target]:
     yield Target("import", OURS, ("cuda.core",), 0.1)
     yield Target("cached kernel, loaded", OURS, (), 10e6)
     yield Target("axpy on 16 million floats, cpu", OURS, ("NumPy",), 2)
+    yield Target("tiled matrix product, cpu, every check on", OURS, ("unchecked",), 30)
     for job, speed_up in (("up", 3), ("down", 1.6), ("to a new array", 3.5)):
         yield Target(f"{job}, {size_name(HEADLINE)}", OURS, peers, 1 / speed_up)
     for direction in ("up", "down"):

@@ -43,6 +43,11 @@ class DriverError(OrochiError):
 class OutOfMemoryError(DriverError, MemoryError):
     """An allocation failed, even after idle pool memory was given back."""
 
+class KernelCheckError(DriverError):
+    """`OROCHI_CPU_CHECK` has found a bug. `kind` is memory, races, init or streams."""
+
+    kind: str
+
 class CompileError(OrochiError):
     """Source did not compile. `log` is what the compiler said."""
 
@@ -64,7 +69,7 @@ class ProgramFileError(OrochiError, ValueError):
     """A file is not a saved program that this release can read."""
 
 class BackendWarning(UserWarning):
-    """No GPU could be used, so the cpu back end was taken."""
+    """No GPU could be used, so the cpu back end was taken; or that cannot check a program."""
 
 class PortabilityWarning(UserWarning):
     """Source that may assume warps of 32 lanes was compiled for 64."""

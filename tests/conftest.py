@@ -8,7 +8,7 @@ import hypothesis
 import pytest
 
 import orochi_py as oro
-from support.layers import LAYER, RUNS_KERNELS, STANDINS
+from support.layers import IS_CHECKED, LAYER, RUNS_KERNELS, STANDINS
 from support.standin import misuse, standin
 
 if LAYER == "cpu":
@@ -36,6 +36,8 @@ def pytest_collection_modifyitems(config, items):
 
     def is_for_this_layer(item):
         if item.get_closest_marker("runs_kernels") and not RUNS_KERNELS:
+            return False
+        if item.get_closest_marker("reuses_memory") and IS_CHECKED:
             return False
         return all(LAYER in marker.args for marker in item.iter_markers("layers"))
 

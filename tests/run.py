@@ -2,7 +2,8 @@
 
     python tests/run.py                   everything that needs no GPU, after `make setup`
     python tests/run.py --quick           the part of that which `make test` runs; --slow is the rest
-    python tests/run.py LAYER...          some of: lint, tidy, asan, tsan, cpu, cuda-standin, hip-standin, gpu
+    python tests/run.py LAYER...          some of: lint, tidy, asan, tsan, cpu, checked, cuda-standin,
+                                          hip-standin, gpu
     python tests/run.py LAYER ARGUMENT... the arguments go to pytest, or to ctest for asan and tsan
     python tests/run.py LAYER --exec COMMAND...   any command, in that layer's environment
 
@@ -29,17 +30,18 @@ BUILD = ROOT / "build"
 
 SANITIZERS = ("asan", "tsan")
 LINTERS = ("lint", "tidy")
-DEFAULT_LAYERS = (*LINTERS, "cpu", "cuda-standin", "hip-standin", *SANITIZERS)
+DEFAULT_LAYERS = (*LINTERS, "cpu", "checked", "cuda-standin", "hip-standin", *SANITIZERS)
 AMD_ARCHITECTURES = ("gfx942", "gfx1100")
 # The cpu layer runs every folder of tests/ but the linters' and the interpreter's.
 FOLDERS = {
     **{linter: [linter] for linter in LINTERS},
+    "checked": ["conformance", "examples"],
     "cuda-standin": ["conformance", "interop"],
     "hip-standin": ["conformance", "interop", "examples", "docs", "interpreter"],
     "gpu": ["conformance", "interop", "examples", "docs"],
 }
 # A job with one of these in its title is left to `make test-all`.
-SLOW = {"tidy", "install", "gfx1100", *SANITIZERS}
+SLOW = {"tidy", "install", "checked", "gfx1100", *SANITIZERS}
 # Started first, so that no core is left idle at the end.
 SLOWEST = ("tidy", "install", "conformance", "compile")
 
@@ -105,6 +107,8 @@ def add_hip(environment, layer):
 
 
 def environment_of(layer, **settings):
+    if layer == "checked":
+        return environment_of("cpu", OROCHI_CPU_CHECK="all", **settings)
     environment = dict(os.environ, OROCHI_TEST_LAYER=layer, **settings)
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     if layer == "gpu":

@@ -159,6 +159,7 @@ bool BlockScheduler::accept_request(unsigned thread) {
 
   if (request.reason == Reason::sleep) {
     sleeping_.push_back(thread);
+    if (watcher_) watcher_->note_sleep();
   } else if (request.reason == Reason::block_barrier || request.reason == Reason::grid_barrier) {
     if (request.reason == Reason::grid_barrier && grid_barrier_ == nullptr) {
       return fail(describe_wait(thread) + ", which needs a cooperative launch");

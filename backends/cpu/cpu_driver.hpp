@@ -2,6 +2,7 @@
 // file that each group of methods names.
 #pragma once
 
+#include "cpu/check/stream_order.hpp"
 #include "cpu/status.hpp"
 #include "driver.hpp"
 
@@ -122,6 +123,7 @@ class CpuDriver final : public Driver {
   Status record_event(Handle event, Handle stream) override;
   Status query_event(Handle event) override;
   Status synchronize_event(Handle event) override;
+  bool was_waited_for(Handle event) override { return check::streams::was_waited_for(event); }
   Status elapsed_ms(Handle start, Handle end, float& out) override;
   Status begin_capture(Handle stream) override;
   Status end_capture(Handle stream, Handle& out) override;

@@ -152,6 +152,16 @@ IDIOM(message_between_warps) {
   }
 }
 
+IDIOM(value_as_its_own_flag) {
+  __shared__ volatile int value;
+  if (threadIdx.x == 0) value = 0;
+  __syncthreads();
+  if (threadIdx.x == 5) value = blockDim.x;
+  if (threadIdx.x != 0) return;
+  while (value == 0) __nanosleep(0);
+  atomicAdd(out, value);
+}
+
 IDIOM(early_exit_flag) {
   volatile int* found = a;
   if (!*found && INDEX % 50 == 3) *found = 1;

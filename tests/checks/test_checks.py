@@ -42,7 +42,7 @@ def test_the_bad_write_is_not_made_and_the_context_goes_on():
         import pickle
         whole = np.zeros(8, np.int32)
         fill[1, 8](whole[:4], 5)
-        with pytest.raises(oro.KernelCheckError, match=r"\\n  mine.cu:2: block .0, 0, 0., thread .4, 0, 0.") as caught:
+        with pytest.raises(oro.KernelCheckError, match=r"at mine.cu:2, block .0, 0, 0., thread .4, 0, 0.") as caught:
             wait()
         assert whole.tolist() == [7] * 4 + [0] * 4
         error = pickle.loads(pickle.dumps(caught.value))

@@ -46,7 +46,7 @@ def test_the_bug_is_found_and_its_twin_is_not(name, compiler, lanes):
     assert bug.place in finding["text"]
     if bug.kernel:
         assert f"kernel void {bug.kernel}<true>" in finding["text"]
-        lines = re.findall(r"bugs\.cu:(\d+): block \(\d+, 0, 0\), thread \(\d+, 0, 0\)", finding["text"])
+        lines = re.findall(r"bugs\.cu:(\d+), block \(\d+, 0, 0\), thread \(\d+, 0, 0\)", finding["text"])
         assert len(lines) == (2 if bug.kind == "races" else 1)
         assert set(map(int, lines)) == marked_lines(bug.kernel)
 

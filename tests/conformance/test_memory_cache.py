@@ -24,6 +24,7 @@ def address_of(buffer):
 
 
 @pytest.mark.parametrize("kind", ["device", "pinned"])
+@pytest.mark.reuses_memory
 def test_a_freed_block_serves_a_like_size(kind):
     first = address_of(oro.empty(100_000, "u1", kind=kind))
     other, second = oro.empty(300_000, "u1", kind=kind), oro.empty(99_999, "u1", kind=kind)
@@ -93,6 +94,7 @@ def test_a_graphs_temporaries_are_given_to_nobody_else():
     assert not any(each.numpy().any() for each in others)
 
 
+@pytest.mark.reuses_memory
 def test_the_counts_of_a_new_process():
     run_python("""
         assert oro.memory_stats() == (0, 0, 0, 0)
@@ -116,6 +118,7 @@ def test_each_context_has_its_own_counts():
     assert oro.memory_stats(context) == (0, 1000, 0, 1000)
 
 
+@pytest.mark.reuses_memory
 def test_idle_memory_is_bounded_whichever_threads_free_it():
     run_python("""
         from concurrent.futures import ThreadPoolExecutor
@@ -128,6 +131,7 @@ def test_idle_memory_is_bounded_whichever_threads_free_it():
     """)
 
 
+@pytest.mark.reuses_memory
 def test_one_thread_may_allocate_what_another_frees():
     before = oro.memory_stats()
     with ThreadPoolExecutor(1) as pool:

@@ -7,6 +7,8 @@ import pytest
 #: cpu, cuda-standin, hip-standin or gpu. tests/run.py sets it, with the variables that the layer needs.
 LAYER = os.environ.get("OROCHI_TEST_LAYER", "cpu")
 RUNS_KERNELS = LAYER != "cuda-standin"
+#: Whether the cpu back end checks kernels, as it does in tests/run.py's `checked`.
+IS_CHECKED = LAYER == "cpu" and os.environ.get("OROCHI_CPU_CHECK", "0") not in ("", "0")
 STANDINS = ("cuda-standin", "hip-standin")
 #: The layers whose work can still be pending when the call that queued it returns.
 ASYNCHRONOUS = (*STANDINS, "gpu")

@@ -270,7 +270,7 @@ class Walker:
     @move(4)
     def use_the_common_stream(self):
         """Each of these runs, or is recorded in another thread's graph, or is refused as a wait for that."""
-        stream, scratch = self.commons.stream, oro.empty((2, COLUMNS), np.uint32)
+        stream, scratch = self.commons.stream, oro.zeros((2, COLUMNS), np.uint32)
         way = self.dice.randrange(6)
         try:
             if way == 0:

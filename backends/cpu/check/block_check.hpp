@@ -26,6 +26,7 @@ class BlockCheck : ::orochi::cpu::Watch {
   /// Lets the other blocks run while `wait` does.
   bool grid_barrier(const std::function<bool()>& wait);
   void give_way();
+  void note_sleep() { races_.note_sleep(); }
 
  private:
   struct SharedArray {

@@ -132,8 +132,10 @@ std::string with_gaps(std::string object) {
       header.sh_offset = object.size();
       object.append(contents).append(variable_gap, '\0');
     }
-    header.sh_size += variable_gap;
-    if ((header.sh_flags & SHF_TLS) != 0)
+    // An overrun of shared memory is often by a whole array.
+    const bool is_shared = (header.sh_flags & SHF_TLS) != 0;
+    header.sh_size += variable_gap + (is_shared && header.sh_type == SHT_NOBITS ? header.sh_size : 0);
+    if (is_shared)
       header.sh_addralign = std::max<std::uint64_t>(header.sh_addralign, shared_alignment);
     std::memcpy(&object[place], &header, sizeof header);
   }

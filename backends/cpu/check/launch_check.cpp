@@ -30,7 +30,8 @@ const char* verb_of(Use use) {
 std::string Finding::text(const std::function<std::string(Site)>& line_of) const {
   std::string text = headline;
   for (const Actor& actor : actors)
-    text += "\n  " + line_of(actor.site) + ": " + actor.who + " " + actor.does;
+    text += (&actor == actors.data() ? " at " : "; and at ") + line_of(actor.site) + ", " + actor.who + " " +
+            actor.does;
   return text;
 }
 

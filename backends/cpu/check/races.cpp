@@ -21,7 +21,8 @@ void BlockRaces::begin(BlockNumber number, BlockNumber first_concurrent) {
   order.begin(number, first_concurrent);
   reads_ = {};
   volatile_array_ = nullptr;
-  first_update_ = 0;
+  first_update_ = last_volatile_read_ = 0;
+  if (!polled_.empty()) polled_ = {};
   if (!unfenced_flags_read_.empty()) unfenced_flags_read_ = {};
 }
 
@@ -96,8 +97,10 @@ void BlockRaces::judge(Cell& cell, const Race& race, unsigned size) {
     if (!reads_later && (earlier != Use::volatile_read || later != Use::volatile_write)) return;
     if (race.earlier.block != race.later.block) {
       if (!reads_later || !was_passed_without_fence(race.earlier)) return;
-    } else if (!is_shared && is_flag_that_all_poll(cell, race.later)) {
-      return;
+    } else {
+      const bool is_one_warp = order.warp_of(race.earlier.thread) == order.warp_of(race.later.thread);
+      if (polled_.count(race.address) != 0) return;
+      if (!is_shared && (!is_one_warp || is_flag_that_all_poll(cell, race.later))) return;
     }
   }
   if (is_atomic_write(earlier) && cell.others[1] != 0) {
@@ -176,6 +179,7 @@ void BlockRaces::touch_strongly(Address address, Touch touch, const void* array,
     if (grid_.unfenced_flag_addresses.count(address) != 0) unfenced_flags_read_.insert(address);
   }
   if (!writes) {
+    if (touch == Touch::volatile_read) last_volatile_read_ = address;
     now.use = touch == Touch::volatile_read ? Use::volatile_read : Use::atomic_read;
     return;
   }

@@ -56,6 +56,8 @@ class BlockRaces {
   }
   /// After `touch`, of a plain read of shared memory.
   Quiet quiet() const { return quiet_; }
+  /// The running thread sleeps, so what it last read as volatile is a flag that it polls.
+  void note_sleep() { polled_.insert(last_volatile_read_); }
   /// After a write, and before the next or another thread's turn: sees whether it changed the value.
   void settle() {
     if (!doubts_.empty()) settle_doubts();
@@ -103,7 +105,8 @@ class BlockRaces {
   unsigned read_count_ = 0;
   Quiet quiet_ = Quiet::no;
   const void* volatile_array_ = nullptr;  ///< Where this block has written volatile data with no fence.
-  Address first_update_ = 0;
+  Address first_update_ = 0, last_volatile_read_ = 0;
+  std::unordered_set<Address> polled_;
   std::unordered_set<Address> unfenced_flags_read_;
 };
 

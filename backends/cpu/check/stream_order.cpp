@@ -153,6 +153,14 @@ void host_has_waited_for_context(Handle context) {
   });
 }
 
+bool was_waited_for(Handle event) {
+  bool was = true;
+  with_books([&](Books& books) {
+    for (const auto& [line, tick] : books.events[event]) was &= !line->stream || tick <= line->waited_for;
+  });
+  return was;
+}
+
 void forget_handle(Handle stream_or_event) {
   with_books([&](Books& books) {
     books.streams.erase(stream_or_event);

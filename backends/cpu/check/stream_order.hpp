@@ -27,6 +27,7 @@ void wait_event(StreamName stream, Handle event);
 void host_has_waited_for_stream(StreamName stream);
 void host_has_waited_for_event(Handle event);
 void host_has_waited_for_context(Handle context);
+bool was_waited_for(Handle event);
 void forget_handle(Handle stream_or_event);
 void forget_memory(Address address, std::size_t size);
 

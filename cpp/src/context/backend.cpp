@@ -59,7 +59,7 @@ void BackendImpl::fail(Status status, const std::string& doing) const {
         text(lead, "this ", name, " driver (", driver->version(), ") lacks ", status.call));
   }
   if (const char* check = driver->failed_check(status.code)) {
-    const std::string finding = text("the ", check, " check: ", driver->error_text(status.code));
+    const std::string finding = text(lead, "the ", check, " check: ", driver->error_text(status.code));
     throw KernelCheckError({finding, name, status.call, status.code, driver->error_name(status.code)}, check);
   }
   const std::string error = driver->error_name(status.code);

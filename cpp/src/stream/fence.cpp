@@ -1,6 +1,7 @@
 #include "stream/fence.hpp"
 
 #include "context/wait.hpp"
+#include "runtime/disposal.hpp"
 #include "stream/relay.hpp"
 
 namespace oro {
@@ -31,6 +32,15 @@ bool Fence::dispose() noexcept {
 bool Fence::done() {
   return unless_gone(context_, true,
                      [&](ContextImpl& in) { return in.is_done(in.driver.query_event(event_)); });
+}
+
+bool Fence::seems_done() {
+  // A program that never waits must still get its memory back.
+  constexpr std::size_t most_kept = 64;
+  const BackendImpl& backend = context_.backend;
+  if (backend.traits.checks_kernels && postponed_count < most_kept && !backend.driver->was_waited_for(event_))
+    return false;
+  return done();
 }
 
 void Fence::wait_on_host() {

@@ -14,6 +14,8 @@ class Fence final : public Object {
   Fence(ContextImpl& context, Handle stream);
 
   bool done();
+  /// The same for the core's own housekeeping, whose questions the check of streams must not take for waits.
+  bool seems_done();
   void wait_on_host();
   /// Makes `stream`, of the current context `context`, wait for this point.
   void hold_back(ContextImpl& context, Handle stream);
@@ -29,7 +31,8 @@ class Fence final : public Object {
 /// A null fence stands for no work.
 template <class Fences>
 bool are_done(const Fences& fences) {
-  return std::all_of(fences.begin(), fences.end(), [](const auto& fence) { return !fence || fence->done(); });
+  return std::all_of(fences.begin(), fences.end(),
+                     [](const auto& fence) { return !fence || fence->seems_done(); });
 }
 
 /// A new event at the end of `stream`, which the caller must destroy.

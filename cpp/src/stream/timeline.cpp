@@ -172,7 +172,8 @@ Ref<Fence> Timeline::mark(When when) {
     if (retired_ || detached_ || capture_) return last_work_;
     // An event recorded now would be part of someone's graph. Frameworks wait before they capture.
     if (in.is_capturing(stream)) return {};
-    if (when == unless_idle && in.is_done(in.driver.query_stream(stream))) return {};
+    const bool may_ask = when == unless_idle && !in.backend.traits.checks_kernels;
+    if (may_ask && in.is_done(in.driver.query_stream(stream))) return {};
     return new Fence(in, stream);
   });
 }
@@ -198,7 +199,7 @@ bool Timeline::is_spent() noexcept {
     }
     if (is_being_captured()) return false;
     const auto fence = mark();
-    return !fence || fence->done();
+    return !fence || fence->seems_done();
   } catch (const std::exception&) {
     return false;
   }

@@ -30,7 +30,11 @@
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __forceinline__ inline __attribute__((always_inline))
+#if defined(OROCHI_CPU_CHECKED) && !defined(__clang__)
+#define __noinline__  // g++ does not instrument a struct that goes into or out of a call.
+#else
 #define __noinline__ __attribute__((noinline))
+#endif
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #ifndef __clang__
 #define __builtin_assume(condition) ((condition) ? (void)0 : __builtin_unreachable())

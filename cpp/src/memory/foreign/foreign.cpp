@@ -30,7 +30,7 @@ class ForeignAllocation final : public Allocation {
     const Ref<Object> keeper = std::move(home_keeper_);
     try {
       if (was_used.exchange(false)) mark_last_work();
-      while (!last_work_.empty() && last_work_.back()->done()) last_work_.pop_back();
+      while (!last_work_.empty() && last_work_.back()->seems_done()) last_work_.pop_back();
       return last_work_.empty();
     } catch (const std::exception&) {
       // The streams cannot be asked, as after a kernel's fault. This waits for whatever can still run.

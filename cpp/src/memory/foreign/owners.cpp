@@ -12,7 +12,7 @@ using Clock = std::chrono::steady_clock;
 /// A new event takes a moment to pass even on an idle stream.
 bool has_run_by(Clock::time_point deadline, Timeline& timeline) try {
   const auto fence = timeline.mark();
-  while (fence && !fence->done()) {
+  while (fence && !fence->seems_done()) {
     if (Clock::now() > deadline) return false;
   }
   return true;
