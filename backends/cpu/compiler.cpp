@@ -10,6 +10,7 @@
 #include "catalog.hpp"
 #include "common/fingerprint.hpp"
 #include "common/prelude.hpp"
+#include "cpu/check/aligned_copies.hpp"
 #include "cpu/check/instrumentation.hpp"
 #include "cpu/check/settings.hpp"
 #include "cpu/image.hpp"

@@ -57,7 +57,7 @@ int blocks_per_core(const Kernel& kernel, std::uint64_t block_threads, std::size
 
 /// A launch that owns its arguments, for a graph.
 template <class Run>
-Operation keep_launch(const Launch& launch, Run run) {
+Operation keep_launch(const Launch& launch, const Run& run) {
   const auto* packed = static_cast<const char*>(launch.packed);
   std::vector<std::ptrdiff_t> offsets(static_cast<Kernel*>(launch.function)->entry->parameter_count);
   for (std::size_t i = 0; i < offsets.size(); ++i)
@@ -219,7 +219,7 @@ Status CpuDriver::launch(const Launch& launch) {
   if (const Status status = admit(launch); !status.ok()) return status;
   return submit(
       launch.stream, __func__, [&](Context& context) { run_grid(launch, context); },
-      [&] { return keep_launch(launch, run_grid); });
+      [&] { return keep_launch(launch, &run_grid); });
 }
 
 Status CpuDriver::launch_checked(const Launch& launch, const LaunchArguments& arguments) {

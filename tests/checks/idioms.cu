@@ -237,6 +237,12 @@ IDIOM(structs_with_padding) {
   atomicAdd(out, int(second[127 - threadIdx.x].value));
 }
 
+IDIOM(written_by_the_maths_library) {
+  __shared__ int exponents[128];
+  frexpf(a[INDEX], &exponents[threadIdx.x]);
+  atomicAdd(out, 1 + exponents[threadIdx.x]);
+}
+
 IDIOM(heap_and_constants) {
   const int steps[] = {1, 2, 3};
   int* own = new int[3];

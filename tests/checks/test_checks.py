@@ -1,10 +1,12 @@
 """What surrounds a finding: the error, the settings, saved programs, and memory that the host also uses."""
 
+import shutil
 import sys
 import textwrap
 
 import pytest
 
+from support.layers import missing_layer
 from support.process import TESTS, run_command, run_python
 
 PRELUDE = '''
@@ -42,7 +44,7 @@ def test_the_bad_write_is_not_made_and_the_context_goes_on():
         import pickle
         whole = np.zeros(8, np.int32)
         fill[1, 8](whole[:4], 5)
-        with pytest.raises(oro.KernelCheckError, match=r"at mine.cu:2, block .0, 0, 0., thread .4, 0, 0.") as caught:
+        with pytest.raises(oro.KernelCheckError, match="mine.cu:2, block .0, 0, 0., thread .4,") as caught:
             wait()
         assert whole.tolist() == [7] * 4 + [0] * 4
         error = pickle.loads(pickle.dumps(caught.value))
@@ -58,6 +60,27 @@ def test_a_blocking_launch_raises_its_own_finding():
             program.kernel("field")[1, 1]((4, oro.empty(4, np.int32)))
     """
     checked(code, OROCHI_LAUNCH_BLOCKING=1)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_what_a_compiler_could_hide_is_found(compiler):
+    if not shutil.which(compiler):
+        missing_layer(f"{compiler} is not installed")
+    code = """
+        bugs = oro.Program('''
+        #define KERNEL(name) __global__ void name(float* x)
+        __device__ __noinline__ float4 ones() { return make_float4(1, 1, 1, 1); }
+        KERNEL(memory_result) { reinterpret_cast<float4*>(x)[threadIdx.x] = ones(); }
+        KERNEL(memory_dead_store) { __shared__ float s[4]; s[threadIdx.x] = 1; }
+        KERNEL(memory_constant_index) { __shared__ float s[4]; x[threadIdx.x] = s[4]; }
+        KERNEL(memory_misaligned) { __shared__ float s[8]; int4 v = *(int4*)&s[1]; x[threadIdx.x] = v.x; }
+        KERNEL(races_look_before_sum) { float seen = *x; atomicAdd(x, seen); }
+        ''', options=["-O3"])
+        for name in bugs.kernel_names():
+            bugs.kernel(name)[1, 8](oro.zeros(8, np.float32))
+            assert found() == name.split("_")[0], name
+    """
+    checked(code, OROCHI_CXX=compiler)
 
 
 def test_a_graph_is_checked_at_each_launch():
@@ -82,7 +105,8 @@ def test_freed_memory_is_not_given_out_again_at_once():
 
 def test_host_memory_may_come_by_its_address():
     checked("""
-        first, second, out = np.arange(4, dtype=np.int32), np.arange(4, dtype=np.int32), oro.zeros(1, np.int32)
+        first, second = np.arange(4, dtype=np.int32), np.arange(4, dtype=np.int32)
+        out = oro.zeros(1, np.int32)
         table = oro.to_device(np.array([first.ctypes.data, second.ctypes.data], np.uint64))
         program.kernel("follow")[1, 1](out, table)
         fill[1, 4](first.ctypes.data, 4)

@@ -220,6 +220,9 @@ Address BlockCheck::take_notice(Notice notice, Address first, Address second, Si
     case Notice::device_fence:
       if (checks_races_) races_.order.fence(notice == Notice::device_fence);
       break;
+    case Notice::sum:
+      races_.forget_reads();
+      break;
     case Notice::misaligned:
       if (!checks_memory_ || first - stack < stack_size) break;
       stop_for(finding(Kind::memory, "a misaligned access", site,

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 #include "base/bytes.hpp"
 #include "base/strings.hpp"
@@ -35,30 +34,6 @@ std::vector<std::string> compile_flags(bool is_clang, const Scratch& scratch) {
                {"-Og", "-fno-ipa-reference-addressable", "-fno-tree-dse", "-Wno-tsan",
                 "--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"});
   return flags;
-}
-
-// As in: call void @llvm.memcpy.p0.p0.i64(ptr align 16 %4, ptr align 16 %9, i64 16, i1 false), !dbg !12
-std::string with_aligned_copies(const std::string& intermediate) {
-  std::istringstream lines(intermediate);
-  std::string made, pointer_type;
-  for (std::string line; std::getline(lines, line); made += line + "\n") {
-    if (!starts_with(line, "  call void @llvm.memcpy.")) continue;
-    const std::size_t location = line.find(", !dbg ");
-    const std::string place =
-        location == std::string::npos ? "" : line.substr(location, line.find(',', location + 1) - location);
-    std::istringstream operands(line.substr(line.find('(') + 1));
-    for (std::string operand; std::getline(operands, operand, ',');) {
-      std::istringstream words(operand);
-      std::string type, keyword, alignment, value;
-      words >> type >> keyword >> alignment >> value;
-      if (keyword != "align" || alignment == "1" || !starts_with(value, "%")) continue;
-      pointer_type = type;
-      made.append("  call void @orochi_check_alignment(").append(type).append(" ").append(value);
-      made.append(", i64 ").append(alignment).append(")").append(place).append("\n");
-    }
-  }
-  return pointer_type.empty() ? made
-                              : made + "declare void @orochi_check_alignment(" + pointer_type + ", i64)\n";
 }
 
 std::vector<std::string> intermediate_flags() {
@@ -98,8 +73,9 @@ std::vector<std::string> hook_flags(const Scratch& scratch) {
 
 std::vector<std::string> link_flags() {
   std::vector<std::string> flags;
-  for (const char* name : {"memcpy", "memmove", "memset", "malloc", "free", "_Znwm", "_Znam", "_ZdlPv",
-                           "_ZdaPv", "_ZdlPvm", "_ZdaPvm"})
+  for (const char* name :
+       {"memcpy", "memmove", "memset", "malloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZdlPvm",
+        "_ZdaPvm", "frexp", "frexpf", "modf", "modff", "remquo", "remquof"})
     flags.push_back(std::string("-Wl,--wrap=") + name);
   return flags;
 }
@@ -135,8 +111,7 @@ std::string with_gaps(std::string object) {
     // An overrun of shared memory is often by a whole array.
     const bool is_shared = (header.sh_flags & SHF_TLS) != 0;
     header.sh_size += variable_gap + (is_shared && header.sh_type == SHT_NOBITS ? header.sh_size : 0);
-    if (is_shared)
-      header.sh_addralign = std::max<std::uint64_t>(header.sh_addralign, shared_alignment);
+    if (is_shared) header.sh_addralign = std::max<std::uint64_t>(header.sh_addralign, shared_alignment);
     std::memcpy(&object[place], &header, sizeof header);
   }
   return object;

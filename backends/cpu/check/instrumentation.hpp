@@ -28,9 +28,7 @@ inline constexpr std::size_t shared_alignment = 256;
 
 /// To follow all other options of a compilation in `scratch`.
 std::vector<std::string> compile_flags(bool is_clang, const Scratch& scratch);
-/// clang++ does not check the alignment of a struct that it copies. So it first writes its intermediate code,
-/// which is given those checks, and then compiles that.
-std::string with_aligned_copies(const std::string& intermediate);
+/// With clang++ those give intermediate code, for `with_aligned_copies`, and these compile it.
 std::vector<std::string> intermediate_flags();
 /// Those that compile the hooks, and those that link them in.
 std::vector<std::string> hook_flags(const Scratch& scratch);

@@ -56,6 +56,7 @@ class BlockRaces {
   }
   /// After `touch`, of a plain read of shared memory.
   Quiet quiet() const { return quiet_; }
+  void forget_reads() { reads_ = {}; }
   /// The running thread sleeps, so what it last read as volatile is a flag that it polls.
   void note_sleep() { polled_.insert(last_volatile_read_); }
   /// After a write, and before the next or another thread's turn: sees whether it changed the value.

@@ -25,6 +25,7 @@ OROCHI_IN_CALLER IfInteger<T> atomic_add(T* address, T value, int) {
 }
 template <class T>
 OROCHI_IN_CALLER T atomic_add(T* address, T value, long) {
+  OROCHI_WHEN_CHECKED(orochi_check_sum();)
   return orochi::cpu::atomic_update(address, [=](T old) { return old + value; });
 }
 

@@ -24,6 +24,7 @@ enum class Notice : unsigned char {
   thread,  // The thread of that rank runs from here on.
   block_fence,
   device_fence,
+  sum,         // The CAS that follows is an addition's, which nobody looks before.
   misaligned,  // An address, and the alignment that it lacks.
   allocate,    // A size. The answer is the address.
   free,

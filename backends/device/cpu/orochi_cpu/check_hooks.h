@@ -64,6 +64,7 @@ __attribute__((visibility("default"))) void* OROCHI_CPU_ATTACH(orochi::cpu::Watc
 
 void orochi_check_thread(unsigned rank) { notice(Notice::thread, rank); }
 void orochi_check_block_fence() { notice(Notice::block_fence); }
+void orochi_check_sum() { notice(Notice::sum); }
 void orochi_check_alignment(Size address, Size alignment) {
   if (address % alignment != 0) notice(Notice::misaligned, address, alignment, OROCHI_CALLER);
 }
@@ -146,6 +147,18 @@ void __ubsan_handle_alignment_assumption(const void*, Size address, Size alignme
 OROCHI_COPY(__wrap_memcpy, __real_memcpy) OROCHI_COPY(__tsan_memcpy, __real_memcpy)
 OROCHI_COPY(__wrap_memmove, __real_memmove) OROCHI_COPY(__tsan_memmove, __real_memmove)
 OROCHI_FILL(__wrap_memset) OROCHI_FILL(__tsan_memset)
+
+#define OROCHI_WITH_OUTPUT(name, F, parameters, ...)       \
+  F __real_##name parameters;                              \
+  F __wrap_##name parameters {                             \
+    touch(out, sizeof *out, Touch::write, OROCHI_CALLER);  \
+    return __real_##name(__VA_ARGS__);                     \
+  }
+#define OROCHI_MATHS(f, F)                                   \
+  OROCHI_WITH_OUTPUT(frexp##f, F, (F x, int* out), x, out)   \
+  OROCHI_WITH_OUTPUT(modf##f, F, (F x, F* out), x, out)      \
+  OROCHI_WITH_OUTPUT(remquo##f, F, (F x, F y, int* out), x, y, out)
+OROCHI_MATHS(, double) OROCHI_MATHS(f, float)
 
 #define OROCHI_NEW(name) void* __wrap_##name(Size size) { return allocate(size, OROCHI_CALLER); }
 #define OROCHI_DELETE(name) void __wrap_##name(void* block) { release(block, OROCHI_CALLER); }

@@ -4,6 +4,7 @@
 #ifdef OROCHI_CPU_CHECKED
 extern "C" void orochi_check_thread(unsigned rank);
 extern "C" void orochi_check_block_fence();
+extern "C" void orochi_check_sum();
 #define OROCHI_WHEN_CHECKED(...) __VA_ARGS__
 // For the functions that use the scheduler's memory and not the kernel's.
 #define OROCHI_UNWATCHED __attribute__((no_sanitize("thread", "alignment"), noinline))
