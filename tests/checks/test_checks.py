@@ -172,6 +172,20 @@ def test_other_work_is_no_wait(memory, between):
     """)
 
 
+def test_one_threads_wait_does_not_stand_for_work_that_another_is_still_queueing():
+    checked("""
+        from concurrent.futures import ThreadPoolExecutor
+        rows = oro.zeros((4, 64), np.int64)
+        def work(row):
+            for value in range(1, 1000):
+                rows[row].fill(value, stream=oro.Stream())
+                rows[row].numpy()
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(work, range(4)))
+        assert found() is None
+    """)
+
+
 def test_short_lived_host_arrays_at_one_address_are_not_one_array():
     checked("""
         streams = [oro.Stream() for _ in range(3)]

@@ -51,6 +51,8 @@ class CaptureGate {
     const std::vector<CaptureGate*> gates_;
   };
 
+  bool has_passes() const { return state_.load() % wanted != 0; }
+
  private:
   static constexpr std::uint32_t wanted = 1U << 30, closed = 1U << 31;
 

@@ -49,15 +49,25 @@ void Usage::use_chosen(const Queue& queue, std::vector<Ref<Timeline>>& dropped) 
 }
 
 void Usage::use_after_all(const Queue& queue, std::vector<Ref<Timeline>>& dropped) {
-  if (ready_on_) order_after(queue, *ready_on_);
-  for (const Other& other : others_) {
-    if (other.ahead) order_after(queue, *other.timeline);
-  }
+  // First, so that an operation which is not seen below announces itself again.
   sole_ = recent_ = nullptr;
+  std::vector<Timeline*> still_queueing;
+  const auto wait_for = [&](Timeline& earlier) {
+    // Another thread may have announced work there and not yet queued it, which this wait then misses.
+    if (&earlier != queue.timeline && earlier.gate.has_passes()) still_queueing.push_back(&earlier);
+    order_after(queue, earlier);
+  };
+  if (ready_on_) wait_for(*ready_on_);
+  for (const Other& other : others_) {
+    if (other.ahead) wait_for(*other.timeline);
+  }
   if (ready_on_ && ready_on_ != queue.timeline) entry_for(ready_on_, dropped);
-  for (Other& other : others_) other.ahead = other.ordered = false;
+  for (Other& other : others_) {
+    other.ordered = false;
+    other.ahead = std::count(still_queueing.begin(), still_queueing.end(), other.timeline) != 0;
+  }
   dropped.push_back(std::exchange(ready_on_, queue.timeline));
-  sole_.store(queue.timeline, std::memory_order_release);
+  if (still_queueing.empty()) sole_.store(queue.timeline, std::memory_order_release);
 }
 
 Usage::Other& Usage::entry_for(Timeline* timeline, std::vector<Ref<Timeline>>& dropped) {
