@@ -11,6 +11,7 @@ from pathlib import Path
 
 import algorithms
 import built
+import checked_kernel
 import cpu_kernel
 import everyday
 import frameworks
@@ -35,6 +36,7 @@ PARTS: dict[str, Callable[[], Iterator[Result]]] = {
     "cpu": cpu_kernel.run,
     "scaling": scaling.run,
     "frameworks": frameworks.run,
+    "checks": checked_kernel.run,
 }
 NEED_CUDA = ("calls", "everyday", "transfers", "algorithms")
 PEERS = ("cuda-core", "cuda-bindings", "cupy", "torch", "triton", "jax", "numpy", "pybind11", "nanobind")

@@ -13,6 +13,8 @@
 #include "base/signals.hpp"
 #include "cpu/image.hpp"
 
+extern "C" __attribute__((visibility("hidden"))) void orochi_switch_stacks(void** save, void* resume);
+
 namespace oro::backends::cpu {
 
 class KernelStack {
@@ -33,6 +35,8 @@ class KernelStack {
   }
   /// Keeps the thread that has just made a request.
   void save(Fiber& fiber) const { fiber.assign(static_cast<char*>(block_.kernel_stack), top_); }
+  /// The lowest address of the stack, and the one above it.
+  std::pair<Address, Address> bounds() const { return {mapping_, reinterpret_cast<Address>(top_)}; }
   /// What the signal says of the kernel; empty if it was stopped by an interruption.
   std::string crash() const;
 
@@ -48,7 +52,7 @@ class KernelStack {
   void switch_to(void* stack_pointer) {
     exit_ = Exit::requested;
     in_kernel_ = true;
-    block_.switch_stacks(&block_.scheduler_stack, stack_pointer);
+    orochi_switch_stacks(&block_.scheduler_stack, stack_pointer);
     in_kernel_ = false;
   }
   bool enter(void* stack_pointer) {

@@ -1,5 +1,6 @@
 // The one path of a launch: where it goes, what it must wait for, and the steps of its plan.
 #include "launch/arrays.hpp"
+#include "launch/checked.hpp"
 #include "launch/plan.hpp"
 #include "memory/allocation.hpp"
 #include "memory/foreign/foreign.hpp"
@@ -218,8 +219,9 @@ void Launcher::launch_unordered(const Argument* given, std::size_t count) const 
   Module& module = *function.module;
   if (Capture* capture = queue.timeline->capture_under_pass()) capture->keep(module, &module.usage);
   const auto start = [&] {
-    if (const Status status = context.driver.launch(launch); !status.ok())
-      refuse_launch(function, context, status);
+    const Status status =
+        plan.is_checked ? launch_checked(context, launch, plan, given) : context.driver.launch(launch);
+    if (!status.ok()) refuse_launch(function, context, status);
   };
   if (module.has_variables) {
     module.launch_with_variables(queue, std::cref(start));

@@ -172,7 +172,8 @@ Ref<Fence> Timeline::mark(When when) {
     if (retired_ || detached_ || capture_) return last_work_;
     // An event recorded now would be part of someone's graph. Frameworks wait before they capture.
     if (in.is_capturing(stream)) return {};
-    if (when == unless_idle && in.is_done(in.driver.query_stream(stream))) return {};
+    const bool may_ask = when == unless_idle && !in.backend.traits.checks_kernels;
+    if (may_ask && in.is_done(in.driver.query_stream(stream))) return {};
     return new Fence(in, stream);
   });
 }
@@ -198,17 +199,19 @@ bool Timeline::is_spent() noexcept {
     }
     if (is_being_captured()) return false;
     const auto fence = mark();
-    return !fence || fence->done();
+    return !fence || fence->seems_done();
   } catch (const std::exception&) {
     return false;
   }
 }
 
 void Timeline::retire(ContextImpl& entered) noexcept {
-  const bool is_idle = entered.driver.query_stream(stream).ok();
+  // The check of streams would take a question for a wait, now or later.
+  const bool is_checked = entered.backend.traits.checks_kernels;
+  const bool is_idle = !is_checked && entered.driver.query_stream(stream).ok();
   try {
     // Before it leaves the table, so that a drain finds it in one place or the other.
-    if (!is_idle) entered.attached<ContextStreams>().follow_to_its_end(entered, stream);
+    if (!is_idle && !is_checked) entered.attached<ContextStreams>().follow_to_its_end(entered, stream);
   } catch (const std::exception&) {
     static_cast<void>(entered.driver.synchronize_stream(stream));
   }
