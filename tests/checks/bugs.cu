@@ -1,8 +1,11 @@
-// Each kernel has a bug if `bug` is true, and is its corrected twin if not. A finding must name the lines marked "here".
+// Each kernel has a bug if `bug` is true, and is its corrected twin if not. A finding must name the lines
+// marked "here".
 #include <cooperative_groups.h>
 #include <cuda/atomic>
 
-#define KERNEL template <bool bug> __global__ void
+#define KERNEL        \
+  template <bool bug> \
+  __global__ void
 #define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 
 // Memory
@@ -190,8 +193,10 @@ KERNEL shared_histogram(int* out) {
   __shared__ int bins[8];
   if (threadIdx.x < 8) bins[threadIdx.x] = 0;
   __syncthreads();
-  if (bug) bins[threadIdx.x % 8] += 1;  // here
-  else atomicAdd(&bins[threadIdx.x % 8], 1);
+  if (bug)
+    bins[threadIdx.x % 8] += 1;  // here
+  else
+    atomicAdd(&bins[threadIdx.x % 8], 1);
   __syncthreads();
   out[INDEX] = bins[threadIdx.x % 8];
 }
@@ -216,15 +221,19 @@ KERNEL read_before_atomics_end(int* out) {
 
 KERNEL blocks_add(int* total) {
   if (threadIdx.x != 0) return;
-  if (bug) *total += 1;  // here
-  else atomicAdd(total, 1);
+  if (bug)
+    *total += 1;  // here
+  else
+    atomicAdd(total, 1);
 }
 
 KERNEL blocks_add_volatile(int* total) {
   volatile int* sum = total;
   if (threadIdx.x != 0) return;
-  if (bug) *sum = *sum + 1;  // here
-  else atomicAdd(total, 1);
+  if (bug)
+    *sum = *sum + 1;  // here
+  else
+    atomicAdd(total, 1);
 }
 
 KERNEL blocks_store_different(int* out) {
@@ -267,11 +276,15 @@ __device__ __forceinline__ void last_block_sums(Partial* partial, unsigned* done
 }
 
 KERNEL last_block_without_fence(int* partial, unsigned* done, int* out) {
-  last_block_sums(partial, done, out, [] { if (!bug) __threadfence(); });
+  last_block_sums(partial, done, out, [] {
+    if (!bug) __threadfence();
+  });
 }
 
 KERNEL last_block_volatile_without_fence(volatile int* partial, unsigned* done, int* out) {
-  last_block_sums(partial, done, out, [] { if (!bug) __threadfence(); });
+  last_block_sums(partial, done, out, [] {
+    if (!bug) __threadfence();
+  });
 }
 
 KERNEL last_block_with_block_fence(int* partial, unsigned* done, int* out) {
@@ -281,7 +294,8 @@ KERNEL last_block_with_block_fence(int* partial, unsigned* done, int* out) {
 KERNEL fence_before_the_data(int* sums, int* flags) {
   int b = blockIdx.x, before = 0;
   if (b > 0) {
-    while (atomicAdd(&flags[b - 1], 0) == 0) {}
+    while (atomicAdd(&flags[b - 1], 0) == 0) {
+    }
     __threadfence();
     before = sums[b - 1];  // here
   }
@@ -294,7 +308,8 @@ KERNEL fence_before_the_data(int* sums, int* flags) {
 KERNEL volatile_flag_without_fence(volatile int* sums, volatile int* flags) {
   int b = blockIdx.x, before = 0;
   if (b > 0) {
-    while (flags[b - 1] == 0) {}
+    while (flags[b - 1] == 0) {
+    }
     before = sums[b - 1];  // here
   }
   sums[b] = before + 1;  // here
@@ -306,7 +321,8 @@ KERNEL relaxed_flag(int* sums, int* flags) {
   using Flag = cuda::atomic_ref<int, cuda::thread_scope_device>;
   int b = blockIdx.x, before = 0;
   if (b > 0) {
-    while (Flag(flags[b - 1]).load(cuda::memory_order_acquire) == 0) {}
+    while (Flag(flags[b - 1]).load(cuda::memory_order_acquire) == 0) {
+    }
     before = sums[b - 1];  // here
   }
   sums[b] = before + 1;  // here
@@ -314,7 +330,8 @@ KERNEL relaxed_flag(int* sums, int* flags) {
 }
 
 KERNEL lock_without_fence(int* total, int* lock) {
-  while (atomicCAS(lock, 0, 1) != 0) {}
+  while (atomicCAS(lock, 0, 1) != 0) {
+  }
   if (!bug) __threadfence();
   *total += 1;  // here
   if (!bug) __threadfence();

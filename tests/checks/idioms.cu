@@ -77,7 +77,8 @@ IDIOM(look_back_with_fences) {
   flags[tile] = 1;
   for (int before = tile - 1; before >= 0; --before) {
     int flag;
-    while ((flag = flags[before]) == 0) {}
+    while ((flag = flags[before]) == 0) {
+    }
     __threadfence();
     // Now and then it looks further back, as it would if that block were not done.
     if (flag == 2 && before % 3 == 0) {
@@ -98,7 +99,8 @@ IDIOM(look_back_in_one_word) {
   for (int tile; (tile = atomicAdd(b, 1)) < THREADS / 4;) {
     status[tile] = 1ull << 32 | 4;
     unsigned long long before = 2ull << 32;
-    while (tile > 0 && (before = status[tile - 1]) >> 32 != 2) {}
+    while (tile > 0 && (before = status[tile - 1]) >> 32 != 2) {
+    }
     status[tile] = before + 4;
     if (tile == THREADS / 4 - 1) *out = int(before + 4);
     if (tile % 2 == 1 && blockIdx.x != gridDim.x - 1) break;
@@ -109,7 +111,8 @@ IDIOM(flag_passed_on_by_shuffle) {
   int ready = 1, lane = threadIdx.x % warpSize;
   if (threadIdx.x >= warpSize) return;
   if (lane == 0 && blockIdx.x > 0)
-    while ((ready = __ldcg(&b[blockIdx.x - 1])) == 0) {}
+    while ((ready = __ldcg(&b[blockIdx.x - 1])) == 0) {
+    }
   __shfl_sync(OROCHI_FULL_MASK, ready, 0);
   a[INDEX] = (blockIdx.x > 0 ? a[INDEX - blockDim.x] : 0) + blockDim.x;
   __threadfence();
@@ -212,7 +215,8 @@ IDIOM(grid_barrier_by_hand) {
   if (threadIdx.x == 0) {
     __threadfence();
     atomicAdd(b, 1);
-    while (*static_cast<volatile int*>(b) != gridDim.x) {}
+    while (*static_cast<volatile int*>(b) != gridDim.x) {
+    }
     __threadfence();
   }
   __syncthreads();

@@ -7,7 +7,9 @@ import pytest
 
 import orochi_py as oro
 from orochi_py import algorithms
-from support.vendor import TheirStream
+from support.launches import recorded_launches
+from support.producers import type_with_table
+from support.vendor import DEVICE_TYPE, TheirStream, their_memory
 
 KEYS = np.random.default_rng(0).integers(-1000, 1000, 100_000, np.int32)
 
@@ -91,3 +93,29 @@ def test_a_graph_that_hip_captured_for_another_library_sorts():
         out.synchronize()
     driver.call("hipGraphExecDestroy", ready)
     driver.call("hipGraphDestroy", graph)
+
+
+@pytest.mark.layers("cuda-standin")
+@pytest.mark.parametrize("like_torch", [False, True])
+def test_every_launch_of_a_call_goes_to_the_stream_of_the_arrays_library(like_torch):
+    theirs = TheirStream()
+    with their_memory() as memory:
+        keys = type_with_table(theirs.handle, like_torch=like_torch)(memory.ptr, (DEVICE_TYPE, 0))
+        with recorded_launches() as launches:
+            algorithms.sort(keys).synchronize()
+        assert [launch.stream for launch in launches] == [theirs.handle] * 5
+        assert keys.calls == ["borrow" if like_torch else "take"]
+
+
+@pytest.mark.layers("gpu")
+def test_a_named_stream_waits_for_their_arrays_and_keeps_them(torch, cupy):
+    stream, keys = oro.Stream(), torch.from_numpy(KEYS).cuda()
+    algorithms.select(keys, keys > 0, stream=stream)
+    torch.cuda._sleep(50_000_000)
+    chosen, count = algorithms.select(keys + 1, keys > 0, stream=stream)
+    torch.zeros_like(keys)
+    np.testing.assert_array_equal(chosen.numpy()[: count.item()], KEYS[KEYS > 0] + 1)
+    with cupy.cuda.Stream(non_blocking=True):
+        total = cupy.empty((), np.int32)
+        algorithms.reduce((cupy.asarray(KEYS) * 2)[::-3], out=total)
+        assert total.item() == 2 * KEYS[::-3].sum()

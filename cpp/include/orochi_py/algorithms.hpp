@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "orochi_py/buffer.hpp"
+#include "orochi_py/launch.hpp"
 
 namespace oro::algorithms {
 
@@ -40,3 +40,10 @@ OROCHI_API std::pair<Buffer, Buffer> select(const Buffer& x, const Buffer& flags
                                             const Options& options = {});
 
 }  // namespace oro::algorithms
+
+namespace oro::host {
+
+/// An array that is borrowed as for a launch, for one call of an algorithm and for nothing else.
+OROCHI_API Buffer borrowed_for_algorithms(const Argument::Array& array);
+
+}  // namespace oro::host

@@ -2,6 +2,7 @@
 #include "orochi_py/algorithms.hpp"
 
 #include "interop/arrays.hpp"
+#include "interop/borrow.hpp"
 #include "runtime/publish.hpp"
 
 namespace oro::python {
@@ -45,7 +46,11 @@ class Destination {
     if (is_given(second_)) options.second_out = read(second_, "out[1]");
   }
 
-  Buffer read(py::handle array, const char* name) const {
+  Buffer read(py::handle array, const char* name) {
+    if (!is_box<BufferState>(array)) {
+      auto& borrowed = *new (arena_.take<Argument::Array>(1)) Argument::Array{};
+      if (borrower_.try_borrow(array, borrowed)) return host::borrowed_for_algorithms(borrowed);
+    }
     if (auto buffer = try_to_buffer(array, options.stream)) return std::move(*buffer);
     refuse_type((std::string("an array for ") + name).c_str(), array);
   }
@@ -59,6 +64,8 @@ class Destination {
 
  private:
   py::object first_, second_;
+  Arena arena_;
+  Borrower borrower_{arena_, options.stream};
 };
 
 template <Buffer (*Sort)(const Buffer&, Order, const algorithms::Options&)>
@@ -69,7 +76,7 @@ PyObject* call_sort(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyO
     std::array<py::handle, 4> given;
     signature.bind(arguments, count, keywords, given.data());
     const Order order = to_order(given[1]);
-    const Destination to(given[2], given[3]);
+    Destination to(given[2], given[3]);
     const Buffer keys = to.read(given[0], "keys");
     return to.give(unlocked([&] { return Sort(keys, order, to.options); }));
   });
@@ -81,7 +88,7 @@ PyObject* call_sort_pairs(PyObject*, PyObject* const* arguments, Py_ssize_t coun
     std::array<py::handle, 5> given;
     signature.bind(arguments, count, keywords, given.data());
     const Order order = to_order(given[2]);
-    const Destination to(given[3], given[4], true);
+    Destination to(given[3], given[4], true);
     const Buffer keys = to.read(given[0], "keys"), values = to.read(given[1], "values");
     return to.give(unlocked([&] { return algorithms::sort_pairs(keys, values, order, to.options); }));
   });
@@ -94,7 +101,7 @@ PyObject* call_scan(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyO
     signature.bind(arguments, count, keywords, given.data());
     const Op op = to_op(given[1]);
     const auto scan = given[2] && to_bool(given[2]) ? algorithms::exclusive_scan : algorithms::scan;
-    const Destination to(given[3], given[4]);
+    Destination to(given[3], given[4]);
     const Buffer x = to.read(given[0], "x");
     return to.give(unlocked([&] { return scan(x, op, to.options); }));
   });
@@ -106,7 +113,7 @@ PyObject* call_reduce(PyObject*, PyObject* const* arguments, Py_ssize_t count, P
     std::array<py::handle, 4> given;
     signature.bind(arguments, count, keywords, given.data());
     const Op op = to_op(given[1]);
-    const Destination to(given[2], given[3]);
+    Destination to(given[2], given[3]);
     const Buffer x = to.read(given[0], "x");
     return to.give(unlocked([&] { return algorithms::reduce(x, op, to.options); }));
   });
@@ -117,7 +124,7 @@ PyObject* call_select(PyObject*, PyObject* const* arguments, Py_ssize_t count, P
     static const Signature signature{"select", {"x", "flags", "stream", "out"}, 2, 2};
     std::array<py::handle, 4> given;
     signature.bind(arguments, count, keywords, given.data());
-    const Destination to(given[2], given[3], true);
+    Destination to(given[2], given[3], true);
     const Buffer x = to.read(given[0], "x"), flags = to.read(given[1], "flags");
     return to.give(unlocked([&] { return algorithms::select(x, flags, to.options); }));
   });

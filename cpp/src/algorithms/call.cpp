@@ -16,6 +16,23 @@ Ref<Context> context_for(const StreamRef& stream, std::initializer_list<Named> a
   return of_host_memory ? of_host_memory : empty({0}, {}, {MemoryKind::device, nullptr, stream}).context();
 }
 
+/// As for a launch, borrowed arrays come first: work on another stream would not keep them.
+StreamRef implied_stream(const Context& context, std::initializer_list<Named> arrays) {
+  StreamRef stream;
+  for (const Named array : arrays) {
+    if (!array.buffer) continue;
+    if (const Argument::Array* borrowed = borrowed_by(*array.buffer)) {
+      if (borrowed->stream == 0 || array.buffer->context() != &context) return {};
+      stream = ForeignStream{borrowed->stream, no_ordinal,
+                             borrowed->stream_owner ? *borrowed->stream_owner : Owner()};
+      stream.is_implied = true;
+      return stream;
+    }
+    if (!stream && array.buffer->context() == &context) stream = stream_for(*array.buffer);
+  }
+  return stream;
+}
+
 std::uint32_t alignment_of(const Buffer& array) {
   return algorithms::alignment_of(array.dtype().size |
                                   static_cast<std::uint32_t>(array.address() | stride_of(array)));
@@ -31,12 +48,8 @@ Call::Call(const Checks& checks, const StreamRef& stream, std::initializer_list<
     : context_(context_for(stream, arrays)) {
   const Device& device = context_->device();
   place_.context = context_;
-  place_.stream = stream;
-  for (const Named array : arrays) {
-    checks.within_reach(array, device);
-    if (array.buffer && !place_.stream && array.buffer->context() == context_)
-      place_.stream = stream_for(*array.buffer);
-  }
+  for (const Named array : arrays) checks.within_reach(array, device);
+  place_.stream = stream ? stream : implied_stream(*context_, arrays);
   if (!device.backend().runs_on_host()) shapes_ = &shapes_for(device.arch());
 }
 
@@ -83,7 +96,7 @@ void Call::move(const Buffer& from, const Buffer& to) const {
   const Kernels& kernels = kernels_of("arrays.h", {nullptr, word_dtype(size), alignment},
                                       [&] { return Names{instance("move", bytes_type(size, alignment))}; });
   const std::uint32_t threads = shapes_ ? 256 : 1, share = shapes_ ? 2048 : 1 << 16;
-  launcher(kernels[0], blocks_over(from.size(), share), threads)(strided(from), stride_of(from), strided(to),
+  launcher(kernels[0], blocks_over(from.size(), share), threads)(address(from), stride_of(from), address(to),
                                                                  stride_of(to), from.size(), share);
 }
 

@@ -1,6 +1,7 @@
 // One call of an algorithm: where it runs, its memory, and its launches.
 #pragma once
 
+#include "algorithms/borrowed.hpp"
 #include "algorithms/checks.hpp"
 #include "algorithms/instances.hpp"
 #include "orochi_py/launch.hpp"

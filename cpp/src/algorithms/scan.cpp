@@ -22,8 +22,8 @@ void scan_on_host(const Call& call, const Buffer& x, const Buffer& out, Op op, b
   });
   const std::uint64_t runs = runs_over(x.size());
   const Buffer totals = call.scratch(runs, word_dtype(8));
-  if (runs > 1) call.launcher(kernels[0], runs)(strided(x), stride_of(x), x.size(), totals);
-  call.launcher(kernels[1], runs)(strided(x), stride_of(x), strided(out), stride_of(out), x.size(), exclusive,
+  if (runs > 1) call.launcher(kernels[0], runs)(address(x), stride_of(x), x.size(), totals);
+  call.launcher(kernels[1], runs)(address(x), stride_of(x), address(out), stride_of(out), x.size(), exclusive,
                                   totals);
 }
 
@@ -34,7 +34,7 @@ void scan_on_gpu(const Call& call, const Buffer& x, const Buffer& out, Op op, bo
     return Names{instance("scan", operation_type(op, x.dtype()), shape.threads, items, shape.blocks)};
   });
   const std::uint64_t tiles = blocks_over(x.size(), std::uint64_t{shape.threads} * items);
-  call.launcher(kernels[0], tiles, shape.threads)(strided(x), stride_of(x), strided(out), stride_of(out),
+  call.launcher(kernels[0], tiles, shape.threads)(address(x), stride_of(x), address(out), stride_of(out),
                                                   x.size(), exclusive, chain_for(call, tiles));
 }
 
@@ -60,8 +60,8 @@ void reduce_on_host(const Call& call, const Buffer& x, const Buffer& out, Op op)
   });
   const std::uint64_t runs = runs_over(x.size());
   const Buffer totals = call.scratch(runs, word_dtype(8));
-  call.launcher(kernels[0], runs)(strided(x), stride_of(x), x.size(), totals);
-  call.launcher(kernels[1], 1)(totals, runs, out);
+  call.launcher(kernels[0], runs)(address(x), stride_of(x), x.size(), totals);
+  call.launcher(kernels[1], 1)(totals, runs, address(out));
 }
 
 void reduce_on_gpu(const Call& call, const Buffer& x, const Buffer& out, Op op) {
@@ -75,16 +75,16 @@ void reduce_on_gpu(const Call& call, const Buffer& x, const Buffer& out, Op op) 
   const std::uint64_t blocks =
       call.resident_blocks(shape, blocks_over(x.size(), std::uint64_t{shape.threads} * items));
   const Buffer totals = blocks == 1 ? out : call.scratch(blocks, word_dtype(8));
-  call.launcher(kernels[0], blocks, shape.threads)(strided(x), stride_of(x), x.size(), totals);
-  if (blocks != 1) call.launcher(kernels[1], 1, shape.threads)(totals, blocks, out);
+  call.launcher(kernels[0], blocks, shape.threads)(address(x), stride_of(x), x.size(), address(totals));
+  if (blocks != 1) call.launcher(kernels[1], 1, shape.threads)(totals, blocks, address(out));
 }
 
 struct Selection {
   Buffer x, flags, out, count;
 
   void launch(const Launcher& launcher, const Buffer& scratch) const {
-    launcher(strided(x), stride_of(x), strided(flags), stride_of(flags), strided(out), stride_of(out),
-             x.size(), count, scratch);
+    launcher(address(x), stride_of(x), address(flags), stride_of(flags), address(out), stride_of(out),
+             x.size(), address(count), scratch);
   }
 };
 
@@ -95,7 +95,7 @@ void select_on_host(const Call& call, const Selection& job) {
   });
   const std::uint64_t runs = runs_over(job.x.size());
   const Buffer counts = call.scratch(runs, word_dtype(8));
-  call.launcher(kernels[0], runs)(strided(job.flags), stride_of(job.flags), job.x.size(), counts);
+  call.launcher(kernels[0], runs)(address(job.flags), stride_of(job.flags), job.x.size(), counts);
   job.launch(call.launcher(kernels[1], runs), counts);
 }
 

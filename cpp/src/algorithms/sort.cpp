@@ -12,8 +12,6 @@ struct Arrays {
   Buffer keys, values;
 };
 
-Argument address_or_null(const Buffer& array) { return array.closed() ? Argument() : strided(array); }
-
 struct Passes {
   Buffer table;
   std::optional<Launcher> count_digit;  ///< On the host, where each pass counts for itself.
@@ -56,10 +54,10 @@ class Sorter {
     for (std::uint32_t pass = 0; pass < passes; ++pass) {
       const Arrays* to = pass + 1 == passes ? &last : pass % 2 == 0 ? &odd : &even;
       if (count_digit)
-        (*count_digit)(strided(from->keys), stride_of(from->keys), count_, pass, descending_, table);
-      move_keys(strided(from->keys), stride_of(from->keys), address_or_null(to->keys), stride_of(to->keys),
-                address_or_null(from->values), stride_of(from->values), address_or_null(to->values),
-                stride_of(to->values), count_, pass, descending_, table);
+        (*count_digit)(address(from->keys), stride_of(from->keys), count_, pass, descending_, table);
+      move_keys(address(from->keys), stride_of(from->keys), address(to->keys), stride_of(to->keys),
+                address(from->values), stride_of(from->values), address(to->values), stride_of(to->values),
+                count_, pass, descending_, table);
       from = to;
     }
     call_.put_back(output.keys, last.keys);
@@ -107,7 +105,7 @@ class Sorter {
     const std::uint64_t counters =
         blocks_over(count_, std::uint64_t{counting.threads} * counting.items(key_.size));
     call_.launcher(kernels[0], call_.resident_blocks(counting, counters), counting.threads)(
-        strided(keys), stride_of(keys), count_, descending_, table);
+        address(keys), stride_of(keys), count_, descending_, table);
     return {table, {}, call_.launcher(kernels[1], tiles, shape.threads, tile * (key_.size + value_size_))};
   }
 
