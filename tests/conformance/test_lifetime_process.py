@@ -180,6 +180,25 @@ def test_exit_with_live_objects_entered_contexts_and_busy_daemon_threads(attempt
     assert run_python(BUSY_EXIT).stderr == ""
 
 
+@pytest.mark.parametrize(
+    "work", ["oro.benchmark(int)", "oro.Program(f'// {time.time()}\\n' + VOTE).compile()"]
+)
+def test_exit_while_daemon_threads_call_back_into_python(work):
+    code = f"""
+        import threading, time, warnings
+        VOTE = "__global__ void vote(int* x) {{ *x = __any_sync(~0u, *x); }}"  # It warns on 64 lanes.
+        warnings.simplefilter("ignore")
+        oro.zeros(1, "u1")
+        def loop():
+            while True:
+                {work}
+        for _ in range(3):
+            threading.Thread(target=loop, daemon=True).start()
+        time.sleep(0.3)
+    """
+    assert run_python(code).stderr == ""
+
+
 def test_an_exit_handler_that_runs_after_ours_may_still_use_the_device():
     code = """if True:
         import atexit

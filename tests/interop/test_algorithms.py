@@ -8,6 +8,7 @@ import pytest
 import orochi_py as oro
 from orochi_py import algorithms
 from support.launches import recorded_launches
+from support.other_library import RawCuda
 from support.producers import type_with_table
 from support.vendor import DEVICE_TYPE, TheirStream, their_memory
 
@@ -62,16 +63,17 @@ def test_torchs_graph_has_scratch_memory_of_its_own(torch):
 
 
 @pytest.mark.layers("cuda-standin")
-def test_another_librarys_capture_is_given_none_of_our_blocks(no_leak):
-    keys, theirs = oro.to_device(KEYS), TheirStream()
+@pytest.mark.parametrize("make_stream", [TheirStream, oro.Stream])
+def test_another_librarys_capture_is_given_none_of_our_blocks(no_leak, make_stream):
+    keys, theirs, driver = oro.to_device(KEYS), make_stream(), RawCuda()
     oro.empty_cache()
     before = oro.memory_stats()
     with keys.context:
-        theirs.driver.call("cuStreamBeginCapture_v2", theirs.handle, 0)
+        driver.call("cuStreamBeginCapture_v2", theirs.handle, 0)
         algorithms.sort(keys, out=keys, stream=theirs)
         graph = ctypes.c_void_p()
-        theirs.driver.call("cuStreamEndCapture", theirs.handle, ctypes.byref(graph))
-        theirs.driver.call("cuGraphDestroy", graph)
+        driver.call("cuStreamEndCapture", theirs.handle, ctypes.byref(graph))
+        driver.call("cuGraphDestroy", graph)
     assert oro.memory_stats().reserved == before.reserved
 
 

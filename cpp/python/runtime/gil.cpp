@@ -154,12 +154,25 @@ void warn(host::Warning kind, const std::string& message) {
   });
 }
 
+thread_local bool is_ending_python = false;
+
+/// Once Python is being taken down, asking for its GIL crashes. The error leads a daemon thread out of the
+/// core, to where it would take the GIL back, and there it waits.
+PyGILState_STATE ensure_gil() {
+  if (!Py_IsInitialized() && !is_ending_python) throw host::Interrupted();
+  try {
+    return PyGILState_Ensure();
+  } catch (abi::__forced_unwind&) {
+    park_thread();
+  }
+}
+
 }  // namespace
 
 Unlocked::Unlocked() noexcept : state_(release_gil()) {}
 Unlocked::~Unlocked() { take_gil(state_); }
 
-Locked::Locked() : state_(PyGILState_Ensure()), had_released_(std::exchange(has_released_gil, false)) {}
+Locked::Locked() : state_(ensure_gil()), had_released_(std::exchange(has_released_gil, false)) {}
 
 Locked::~Locked() {
   has_released_gil = had_released_;
@@ -183,6 +196,7 @@ void with_gil(const std::function<void()>& action) noexcept {
     }
   } catch (abi::__forced_unwind&) {
     park_thread();
+  } catch (const host::Interrupted&) {  // NOLINT(bugprone-empty-catch): exit has overtaken it.
   }
   --threads_wanting_gil;
 }
@@ -199,6 +213,7 @@ void join_interpreter() {
   // A forked child inherits the counts, but not the threads.
   base::on_fork_in_child(forget_other_threads);
   py::module_::import("atexit").attr("register")(py::cpp_function([] {
+    is_ending_python = true;
     host::begin_exit();
     unlocked([] { wait_while([] { return threads_wanting_gil > 0; }); });
   }));

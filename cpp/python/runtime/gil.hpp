@@ -29,7 +29,8 @@ auto unlocked(Call&& call) {
   return call();
 }
 
-/// Takes the GIL for a scope, on any thread, whether or not it has it already.
+/// Takes the GIL for a scope, on any thread, whether or not it has it already. In a daemon thread that has
+/// outlived Python it throws.
 class Locked {
  public:
   Locked();

@@ -21,7 +21,7 @@ struct InForeignGraph final : Allocation {
 }  // namespace
 
 Buffer host::temporary(const Dims& shape, DType dtype, Context& context, const StreamRef& stream) {
-  if (const std::size_t size = stream.foreign ? count_bytes(shape, dtype) : 0) {
+  if (const std::size_t size = stream ? count_bytes(shape, dtype) : 0) {
     const Queue queue = Queue::of(stream, &impl(context));
     ContextImpl& entered = *queue.context;
     const Scope scope(entered);
