@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import NamedTuple
 
@@ -90,6 +91,7 @@ class CudaStandin:
         return name and name.decode()
 
     def fail_next_wait(self, code):
+        gc.collect()  # Or the next wait may be one that frees an earlier test's garbage.
         self.lib.cuda_standin_fail_next_wait(code)
 
     def clear_faults(self):
