@@ -12,7 +12,7 @@ import pytest
 
 import orochi_py as oro
 from support.isolation import in_own_process
-from support.layers import LAYER
+from support.layers import IS_CHECKED, LAYER
 from support.process import run_command, run_python
 
 
@@ -21,11 +21,11 @@ def resident_bytes():
         return int(statm.read().split()[1]) * os.sysconf("SC_PAGESIZE")
 
 
-def assert_flat(function, rounds):
+def assert_flat(function, rounds, warm_up=0):
     def repeat(count):
         collections.deque(itertools.starmap(function, itertools.repeat((), count)), maxlen=0)
 
-    repeat(rounds // 50)
+    repeat(warm_up or rounds // 50)
     handles, resident = oro.live_handles(), resident_bytes()
     repeat(rounds)
     assert resident_bytes() - resident < 2**20
@@ -47,7 +47,8 @@ def test_ten_thousand_contexts_leave_memory_flat():
             oro.resolve_pointer(oro.zeros(8, "u1", stream=oro.Stream()))
         context.close()
 
-    assert_flat(one_round, 10_000)
+    # The checks remember the last 4,096 freed allocations.
+    assert_flat(one_round, 10_000, warm_up=5000 if IS_CHECKED else 0)
 
 
 @in_own_process
