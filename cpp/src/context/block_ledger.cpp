@@ -2,6 +2,7 @@
 // meanwhile.
 #include "context/block_ledger.hpp"
 
+#include <array>
 #include <deque>
 
 #include "base/mutex.hpp"
@@ -39,10 +40,12 @@ struct Table {
 std::atomic<const Table*> current{nullptr};
 std::atomic<std::uint64_t> changes{0};  ///< Odd during one that could hide an entry.
 
+constexpr std::size_t batch = 256;
+
 struct Writers {
   base::Mutex<base::Rank::block_ledger> mutex;
   std::deque<Table> tables;
-  std::deque<Entry> entries;
+  std::deque<std::array<Entry, batch>> entries;
   std::vector<Entry*> spare;
 };
 
@@ -64,6 +67,17 @@ void grow(Writers& own) {
   ++changes;
 }
 
+/// Blocks that are made one after another often go to different threads, which write to their entries at each
+/// allocation. So neighbours in memory are given out far apart in time.
+void add_spare_entries(Writers& own) {
+  if (!current || 4 * (own.entries.size() + 1) * batch > 3 * current.load()->size()) grow(own);
+  constexpr std::size_t apart = 128 / sizeof(Entry);
+  auto& entries = own.entries.emplace_back();
+  for (std::size_t first = 0; first < apart; ++first) {
+    for (std::size_t at = first; at < batch; at += apart) own.spare.push_back(&entries[at]);
+  }
+}
+
 /// Moves later entries of the run up, so that no gap ends a search early.
 void erase(const Table& table, std::size_t gap) {
   ++changes;
@@ -81,10 +95,7 @@ void erase(const Table& table, std::size_t gap) {
 Entry& add(const ContextImpl& context, Address address, std::size_t size) {
   Writers& own = writers();
   const std::lock_guard lock(own.mutex);
-  if (own.spare.empty()) {
-    if (!current || 4 * (own.entries.size() + 1) > 3 * current.load()->size()) grow(own);
-    own.spare.push_back(&own.entries.emplace_back());
-  }
+  if (own.spare.empty()) add_spare_entries(own);
   Entry& entry = *own.spare.back();
   own.spare.pop_back();
   entry.address = address;
