@@ -8,6 +8,7 @@
 #include <chrono>
 
 #include "base/threads.hpp"
+#include "orochi_py/interrupt.hpp"
 #include "orochi_py/process.hpp"
 #include "runtime/errors.hpp"
 
