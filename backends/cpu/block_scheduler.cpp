@@ -2,6 +2,7 @@
 #include "cpu/block_scheduler.hpp"
 #include "base/threads.hpp"
 #include "cpu/check/block_check.hpp"
+#include "cpu/preemption.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -89,14 +90,17 @@ void BlockScheduler::prepare(const Kernel& kernel, const Launch& launch, GridBar
 
 std::unique_ptr<check::BlockCheck> BlockScheduler::watch(check::LaunchCheck& checks) {
   const auto [bottom, top] = stack_.bounds();
-  auto made = std::make_unique<check::BlockCheck>(checks, block_, check::Range{bottom, top});
+  std::function<void()> meanwhile;
+  if (Preemption::of_this_thread()) meanwhile = [this] { stack_.answer_host(); };
+  auto made = std::make_unique<check::BlockCheck>(checks, block_, check::Range{bottom, top}, meanwhile);
   watcher_ = made.get();
   return made;
 }
 
 bool BlockScheduler::run_watched(std::uint64_t block_index) {
   watcher_->begin_block(block_index);
-  return run_threads(block_index) && (watcher_->end_block() || fail(""));
+  fault_.clear();
+  return watcher_->end_block(!run_threads(block_index));
 }
 
 bool BlockScheduler::run_threads(std::uint64_t block_index) {

@@ -34,8 +34,9 @@ class Grid {
   std::string take_fault() { return std::move(fault_); }
 
   void run_independent_blocks() {
-    if (blocks_ == 1 || core_count() == 1 || checks_ != nullptr)
+    if (blocks_ == 1 || core_count() == 1)
       return with_scheduler(nullptr, [&](auto& own) { run_blocks(own, 0, blocks_); });
+    if (checks_ != nullptr) return run_checked_blocks();
 
     // The kernel's last launch predicts this one. If that was too hopeful, help is called later.
     const float per_thread = std::max(kernel_.nanoseconds_per_thread.load(std::memory_order_relaxed), 0.5F);
@@ -63,8 +64,25 @@ class Grid {
   }
 
  private:
+  /// One at a time, as each waits for those before it.
+  void run_checked_blocks() {
+    const auto run_while = [this](bool is_shared) {
+      with_scheduler(nullptr, [&](BlockScheduler& own) {
+        for (std::uint64_t index = 0; !failed_ && checks_->turns().is_sharing_worthwhile() == is_shared &&
+                                      (index = next_++) < blocks_;) {
+          run_blocks(own, index, index + 1);
+        }
+      });
+    };
+    while (next_ < blocks_ && !failed_) {
+      run_while(false);
+      if (next_ < blocks_ && !failed_)
+        base::share_work(blocks_ - next_ - 1, [&] { run_while(true); }, while_waiting());
+    }
+  }
+
   bool is_over() {
-    if (preemption_ && preemption_->should_stop()) failed_ = true;
+    if (preemption_ && preemption_->should_stop()) fail("");
     return failed_;
   }
 
@@ -127,6 +145,7 @@ class Grid {
   void fail(const std::string& how) {
     if (!failed_.exchange(true) && !was_interrupted())
       fault_ = "kernel " + demangled(kernel_.symbol) + " failed " + how;
+    if (checks_ != nullptr) checks_->turns().abandon();
   }
 
   const Launch& launch_;

@@ -31,7 +31,7 @@ inline std::uint64_t volume(Dim3 size) { return std::uint64_t{size.x} * size.y *
 /// Returns when all blocks have ended. The first fault stops the launch and is recorded in `context`.
 /// Ctrl-C stops it too, wherever it has got to, with host::Interrupted.
 void run_grid(const Launch& launch, Context& context);
-/// The same, one block at a time. Gives the fault, if there is one, in place of recording it.
+/// The same, under those checks. Gives the fault, if there is one, in place of recording it.
 std::string run_grid_with(check::LaunchCheck& checks, const Launch& launch);
 
 }  // namespace oro::backends::cpu

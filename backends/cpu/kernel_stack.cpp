@@ -136,13 +136,18 @@ void KernelStack::on_nudge(base::StoppedThread thread) {
   const Preemption* launch = Preemption::of_this_thread();
   if (stack == nullptr || !stack->in_kernel_ || !launch || !launch->may_pause_at(thread.next_instruction()))
     return;
-  // The host's handlers run on the thread's own stack, while this one waits on the kernel's.
-  stack->exit_ = Exit::paused;
-  orochi_switch_stacks(&stack->paused_at_, stack->block_.scheduler_stack);
+  stack->answer_host();
   if (!launch->is_stopped()) return;
   stack->crash_ = base::Crash::none;
   stack->exit_ = Exit::ended;
   thread.divert(orochi_resume_stack, stack->block_.scheduler_stack);
+}
+
+// They run on the thread's own stack, while the caller waits on the kernel's.
+void KernelStack::answer_host() {
+  if (!in_kernel_) return static_cast<void>(Preemption::of_this_thread()->should_stop());
+  exit_ = Exit::paused;
+  orochi_switch_stacks(&paused_at_, block_.scheduler_stack);
 }
 
 bool KernelStack::go_on_after_signal() {

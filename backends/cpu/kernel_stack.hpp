@@ -35,6 +35,8 @@ class KernelStack {
   }
   /// Keeps the thread that has just made a request.
   void save(Fiber& fiber) const { fiber.assign(static_cast<char*>(block_.kernel_stack), top_); }
+  /// For a wait within a launch that Ctrl-C may stop, on either stack: lets the host's handlers run.
+  void answer_host();
   /// The lowest address of the stack, and the one above it.
   std::pair<Address, Address> bounds() const { return {mapping_, reinterpret_cast<Address>(top_)}; }
   /// What the signal says of the kernel; empty if it was stopped by an interruption.

@@ -9,7 +9,7 @@ import orochi_py as oro
 
 READ, WRITE, ATOMIC = 1, 2, 3
 NOTHING, WARPS, BLOCK = 0, 1, 2
-BLOCKS, THREADS, STEPS = 2, 96, 6
+BLOCKS, THREADS, STEPS = 3, 96, 6
 
 SOURCE = """
 struct Access { int how, is_shared, offset, size, value; };

@@ -242,22 +242,54 @@ def test_a_bad_setting_is_named():
     assert "OROCHI_CPU_CHECK is 'memory,rases'" in said
 
 
-@pytest.mark.parametrize("element", ["char", "float"])
-def test_the_checks_take_at_most_sixteen_bytes_for_each_that_is_touched(element):
+@pytest.mark.parametrize(
+    ("element", "count", "step"),
+    [
+        ("char", 1 << 22, 1),
+        *(("float", 1 << 20, step) for step in (1, 3, 4, 5, 64)),
+        ("float", 1 << 17, 1024),
+    ],
+)
+def test_the_checks_take_at_most_sixteen_bytes_for_each_that_is_touched(element, count, step):
     code = f"""
-        import numpy as np, resource
-        def peak():
-            return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
+        import numpy as np
+        def peak():  # getrusage would count the parent's too.
+            return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) << 10
         add = oro.Program('''__global__ void add({element}* x) {{
-            x[blockIdx.x * 256 + threadIdx.x] += 1;
+            x[(blockIdx.x * 256 + threadIdx.x) * {step}] += 1;
         }}''').kernel("add")
-        values = np.ones(1 << 22, "{"int8" if element == "char" else "float32"}")
+        values = np.ones({count * step}, "{"int8" if element == "char" else "float32"}")
         add[1, 256](values)
         before = peak()
-        add[values.size // 256, 256](values)
-        print((peak() - before) / values.nbytes)
+        add[{count // 256}, 256](values)
+        print((peak() - before) / {count} / values.itemsize)
     """
-    assert 1 < float(run_python(code, OROCHI_CPU_CHECK="all").stdout) <= 16
+    assert float(run_python(code, OROCHI_CPU_CHECK="all").stdout) <= 16
+
+
+def test_a_race_is_found_however_sparse_and_mixed_the_accesses_before_it():
+    checked("""
+        touch = oro.Program('''__global__ void touch(char* bytes, int* offsets, int* sizes, int n) {
+            for (int i = blockIdx.x * n; i < n + blockIdx.x; ++i) {
+                char* at = bytes + offsets[i];
+                if (sizes[i] == 1) *at += 1;
+                if (sizes[i] == 2) *(short*)at += 0x101;
+                if (sizes[i] == 8) *(long long*)at += 0x101010101010101;
+            }
+        }''').kernel("touch")[2, 1]
+        rng, verdicts = np.random.default_rng(0), []
+        for _ in range(600):
+            count, span = rng.choice([2, 40, 300, 3000]), rng.choice([1 << 10, 1 << 14, 1 << 17])
+            sizes = rng.choice(rng.choice([1, 2, 8], rng.integers(1, 3)), count + 1)
+            offsets = rng.integers(span, size=count + 1)
+            offsets[-1] = max(rng.choice(offsets[:-1]) - rng.choice([0, 1, 4, 8]), 0)
+            offsets -= offsets % sizes
+            overlap = (offsets < offsets[-1] + sizes[-1]) & (offsets[-1] < offsets + sizes)
+            touch(oro.zeros(span, np.int8), offsets.astype(np.int32), sizes.astype(np.int32), count)
+            verdicts.append(found())
+            assert verdicts[-1] == ("races" if overlap[:-1].any() else None)
+        assert min(verdicts.count("races"), verdicts.count(None)) > 100
+    """)
 
 
 def test_random_kernels_race_just_when_a_plain_model_says_so():

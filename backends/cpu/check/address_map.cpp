@@ -33,49 +33,61 @@ AddressMap::AddressMap(const Launch& launch, const LaunchArguments& arguments, c
     const auto begin = reinterpret_cast<Address>(launch.arguments[i]);
     raw_values_.push_back({begin, begin + arguments.sizes[i]});
   }
+  for (const ArrayArgument& array : arrays_) {
+    if (!find_tracked(array.begin)) untracked_arrays_.push_back(&array);
+  }
   allow(launch.packed, launch.packed_size);
   allow(static_cast<const void*>(launch.arguments), arguments.sizes.size() * sizeof(void*));
 }
 
 void AddressMap::allow(const void* start, std::size_t size) {
   const auto begin = reinterpret_cast<Address>(start);
-  machinery_.push_back({{begin, begin + size}, nullptr, false});
+  machinery_.push_back({begin, begin + size});
 }
 
-const Region* AddressMap::keep(Region region) {
-  for (const ArrayArgument& array : arrays_)
-    region.holds_numbers |= array.holds_numbers && region.holds(array.begin);
-  const std::pair key(region.begin, region.end);
-  return &(regions_[key] = std::move(region));
-}
-
-const Region* AddressMap::search(Address address, std::size_t size) {
-  for (const Region& region : machinery_) {
-    if (region.holds(address, size)) return &region;
-  }
+const Region* KnownRegions::search(Address address, std::size_t size) {
   if (const auto after = regions_.upper_bound({address, UINTPTR_MAX}); after != regions_.begin()) {
     const Region& known = std::prev(after)->second;
     if (known.tracked && known.holds(address, size) && !known.tracked->is_freed) return &known;
   }
-  if (auto tracked = find_tracked(address)) {
-    const Range range = range_of(*tracked);
-    // Mappings of virtual memory may adjoin.
-    if (tracked->margin == 0 && !range.holds(address, size) && search(range.end, address + size - range.end))
-      return keep({{address, address + size}});
-    return range.holds(address, size) ? keep({range, std::move(tracked)}) : nullptr;
+  std::optional<Region> found = map_.search(address, size);
+  if (!found) return nullptr;
+  const std::pair key(found->begin, found->end);
+  return &(regions_[key] = std::move(*found));
+}
+
+std::optional<Region> AddressMap::search(Address address, std::size_t size) const {
+  std::optional<Region> region = locate(address, size);
+  for (const ArrayArgument& array : arrays_) {
+    if (region && array.holds_numbers && region->holds(array.begin)) region->holds_numbers = true;
+  }
+  return region;
+}
+
+std::optional<Region> AddressMap::locate(Address address, std::size_t size) const {
+  for (const Range& range : machinery_) {
+    if (range.holds(address, size)) return Region{range, nullptr, false};
   }
   bool is_in_a_gap = false;
-  for (const ArrayArgument& array : arrays_) {
-    if (!range_of(array).holds(address, size)) continue;
+  for (const ArrayArgument* array : untracked_arrays_) {
+    if (!range_of(*array).holds(address, size)) continue;
     bool is_inside = true;
-    for (std::size_t i = 0; i < size && is_inside && !array.axes.empty(); ++i)
-      is_inside = is_in_element(array, address + i);
-    if (is_inside) return keep({range_of(array), nullptr, true, false, !array.axes.empty()});
+    for (std::size_t i = 0; i < size && is_inside && !array->axes.empty(); ++i)
+      is_inside = is_in_element(*array, address + i);
+    if (is_inside) return Region{range_of(*array), nullptr, true, false, !array->axes.empty()};
     is_in_a_gap = true;
   }
+  if (auto tracked = find_tracked(address)) {
+    const Range range = range_of(*tracked);
+    if (range.holds(address, size)) return Region{range, std::move(tracked)};
+    // Mappings of virtual memory may adjoin.
+    if (tracked->margin == 0 && locate(range.end, address + size - range.end))
+      return Region{{address, address + size}};
+    return std::nullopt;
+  }
   if (address - image_.load_address < image_.size) return in_image(address, size);
-  if (const Range other = find_other_(address); other.holds(address, size)) return keep({other});
-  return is_in_a_gap ? nullptr : behind_raw_pointer(address, size);
+  if (const Range other = find_other_(address); other.holds(address, size)) return Region{other};
+  return is_in_a_gap ? std::nullopt : behind_raw_pointer(address, size);
 }
 
 const CheckedImage::Variable* AddressMap::variable_near(Address address) const {
@@ -94,16 +106,16 @@ const CheckedImage::Variable* AddressMap::variable_near(Address address) const {
 }
 
 // What is no variable is a string, a table or a constant of the compiler's.
-const Region* AddressMap::in_image(Address address, std::size_t size) {
+std::optional<Region> AddressMap::in_image(Address address, std::size_t size) const {
   const CheckedImage::Variable* variable = variable_near(address);
-  if (variable == nullptr) return keep({{address, address + size}, nullptr, false});
+  if (variable == nullptr) return Region{{address, address + size}, nullptr, false};
   const Range range{image_.load_address + variable->offset,
                     image_.load_address + variable->offset + variable->size};
-  return range.holds(address, size) ? keep({range}) : nullptr;
+  return range.holds(address, size) ? std::optional(Region{range}) : std::nullopt;
 }
 
-void AddressMap::collect_raw_pointers() {
-  std::vector<Address>& found = raw_pointers_ = {0};
+std::vector<Address> AddressMap::collect_raw_pointers() const {
+  std::vector<Address> found{0};
   const auto scan = [&](Address begin, Address end) {
     constexpr Address lowest = 1 << 16, highest = Address{1} << 56;
     constexpr std::size_t most_bytes = 16 << 20;
@@ -124,21 +136,22 @@ void AddressMap::collect_raw_pointers() {
   for (const auto& variable : image_.globals)
     scan(image_.load_address + variable.offset, image_.load_address + variable.offset + variable.size);
   std::sort(found.begin(), found.end());
+  return found;
 }
 
 // A kernel here can reach any host memory that it is given the address of. Its size is unknown, so it is
 // taken to end where the next array begins.
-const Region* AddressMap::behind_raw_pointer(Address address, std::size_t size) {
-  if (raw_pointers_.empty()) collect_raw_pointers();
+std::optional<Region> AddressMap::behind_raw_pointer(Address address, std::size_t size) const {
+  std::call_once(has_raw_pointers_, [&] { raw_pointers_ = collect_raw_pointers(); });
   const auto after = std::upper_bound(raw_pointers_.begin(), raw_pointers_.end(), address);
   const Address page = address / base::page_size() * base::page_size(), root = *std::prev(after);
   Range range{std::max(root, page), std::max(page + base::page_size(), address + size)};
   for (const ArrayArgument& array : arrays_) {
-    if (array.end > root && array.begin < address + size) return nullptr;
+    if (array.end > root && array.begin < address + size) return std::nullopt;
     if (array.begin > address) range.end = std::min(range.end, array.begin);
   }
-  if (root == 0 || find_tracked(root) || !base::is_mapped(root, address + size - root)) return nullptr;
-  return keep({range});
+  if (root == 0 || find_tracked(root) || !base::is_mapped(root, address + size - root)) return std::nullopt;
+  return Region{range};
 }
 
 std::string describe_place(Address address, const std::string& what, Range range, Address origin) {

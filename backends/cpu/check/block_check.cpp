@@ -20,13 +20,16 @@ streams::Use use_of(Touch touch) {
 
 }  // namespace
 
-BlockCheck::BlockCheck(LaunchCheck& launch, ::orochi::cpu::Block& block, Range stack)
+BlockCheck::BlockCheck(LaunchCheck& launch, ::orochi::cpu::Block& block, Range stack,
+                       std::function<void()> meanwhile)
     : Watch{stack.begin, stack.end - stack.begin, on_touch, on_notice},
       launch_(launch),
       block_(block),
+      regions_(launch.addresses_),
       races_(launch.races_, block.size[0] * block.size[1] * block.size[2], launch.warp_size_,
              [this](Address address) { return describe(address); }),
-      quiet_(launch.image_.shared_at.size() * shared_alignment) {
+      quiet_(launch.image_.shared_at.size() * shared_alignment),
+      meanwhile_(std::move(meanwhile)) {
   const CheckedImage& image = launch.image_;
   storage_ = reinterpret_cast<Address>(image.attach(nullptr)) - image.watch_offset;
   storage_size_ = image.shared_at.size() * shared_alignment;
@@ -36,24 +39,56 @@ BlockCheck::BlockCheck(LaunchCheck& launch, ::orochi::cpu::Block& block, Range s
     shared_.push_back(
         {{begin, begin + (variable.size != 0 ? variable.size : launch.launch_.shared_bytes)}, {}});
   }
-  launch.wait_for_turn();
   image.attach(this);
 }
 
-BlockCheck::~BlockCheck() {
-  launch_.image_.attach(nullptr);
-  launch_.end_turn();
-}
+BlockCheck::~BlockCheck() { launch_.image_.attach(nullptr); }
 
 void BlockCheck::begin_block(std::uint64_t index) {
   races_.begin(static_cast<BlockNumber>(index), 0);
   quiet_.after_block_barrier();
   for (SharedArray& array : shared_) array.is_used = false;
+  ticket_ = index;
+  began_ = Clock::now();
+  // Its blocks give way to one another, in the middle of which none could run ahead.
+  if (launch_.launch_.cooperative) take_turn();
 }
 
-bool BlockCheck::end_block() {
+bool BlockCheck::end_block(bool has_failed) {
+  if (!take_turn() || has_failed) return false;
   settle();
+  if (must_stop_) return false;
+  races_.end();
+  launch_.turns_.note_times(time_ahead_, Clock::now() - began_);
+  pass_turn_on();
+  return true;
+}
+
+bool BlockCheck::wait_for_turn() {
+  time_ahead_ = Clock::now() - began_;
+  has_turn_ = launch_.turns_.wait_for(ticket_, meanwhile_);
+  began_ = Clock::now();
+  if (has_turn_) judge_early_reads();
+  must_stop_ |= !has_turn_;
   return !must_stop_;
+}
+
+void BlockCheck::pass_turn_on() {
+  has_turn_ = false;
+  launch_.turns_.pass_on();
+}
+
+void BlockCheck::judge_early_reads() {
+  const unsigned running = races_.order.thread();
+  early_reads_.for_each([&](const EarlyReads::Read& read) {
+    races_.order.switch_to(read.thread);
+    if (checks_races_) races_.judge_early(read);
+    if (launch_.footprint_) check_streams({read.address, read.size, Touch::read, read.site});
+    return !races_.found;
+  });
+  early_reads_.clear();
+  races_.order.switch_to(running);
+  if (races_.found) report_race();
 }
 
 void BlockCheck::settle() {
@@ -74,37 +109,39 @@ void BlockCheck::warp_barrier(unsigned warp, std::uint64_t lanes, bool is_whole)
 
 bool BlockCheck::grid_barrier(const std::function<bool()>& wait) {
   settle();
-  launch_.end_turn();
-  const bool has_passed = wait();
-  launch_.wait_for_turn();
+  if (must_stop_) return false;
+  pass_turn_on();
+  if (!wait()) return false;
+  ticket_ = launch_.turns_.draw();
   const auto blocks = static_cast<BlockNumber>(launch_.block_count_);
   const BlockNumber next = races_.order.block() + blocks;
   races_.begin(next, next - next % blocks);
   quiet_.after_block_barrier();
-  return has_passed;
+  return take_turn();
 }
 
 void BlockCheck::give_way() {
   if (!launch_.launch_.cooperative) return;
   settle();
-  launch_.end_turn();
-  launch_.wait_for_turn();
-  // This block may be polling for one that has stopped.
-  must_stop_ |= launch_.decisive_.has_value();
+  if (must_stop_) return;
+  ticket_ = launch_.turns_.draw();
+  pass_turn_on();
+  take_turn();
 }
 
 /// This is on the kernel's stack, which no exception may leave, and which is given up to stop the block.
 template <class Action>
 inline void BlockCheck::guarded(Action action) {
+  const char* complaint = "";
   try {
     action();
   } catch (const std::bad_alloc&) {
-    block_.complaint = "the checks ran out of memory";
+    complaint = "the checks ran out of memory";
     must_stop_ = true;
   }
   if (!must_stop_) return;
   block_.request = {::orochi::cpu::Reason::fault, 0, 0, 0, {"<checks>", 0}};
-  if (launch_.decisive_) block_.complaint = "";
+  block_.complaint = complaint;
   block_.thread = races_.order.thread();
   block_.switch_stacks(&block_.kernel_stack, block_.scheduler_stack);
 }
@@ -125,6 +162,7 @@ void BlockCheck::judge_unwritten(const Operation& operation, Range array, bool h
   if (!holds_numbers && is_written(address, 1) &&
       !(array.holds(address - size, size) && is_written(address - size, size)))
     return;
+  if (!take_turn()) return;
   if (!launch_.tentative_)
     launch_.tentative_ =
         finding(Kind::init, "a read of memory that nothing has written", site, describe(operation));
@@ -161,13 +199,20 @@ inline void BlockCheck::touch_shared(const Operation& operation) {
 void BlockCheck::touch_global(const Operation& operation) {
   const auto [address, size, touch, site] = operation;
   if (address - reinterpret_cast<Address>(&block_) < sizeof block_) return;
-  const Region* region = launch_.addresses_.find(address, size, site);
+  const Region* region = regions_.find(address, size, site);
+  if (region != nullptr && !region->is_watched) return;
+  if (!has_turn_) {
+    if (put_off(operation, region) || !take_turn()) return;
+    // The blocks before it may have freed the memory, or allocated it.
+    region = regions_.find(address, size, site);
+  }
   if (region == nullptr) return refuse(operation);
-  if (!region->is_watched) return;
 
   constexpr unsigned reads_in_a_turn = 4096;
-  if (launch_.launch_.cooperative && !may_be_writing_ && ++reads_this_turn_ % reads_in_a_turn == 0)
+  if (launch_.launch_.cooperative && !may_be_writing_ && ++reads_this_turn_ % reads_in_a_turn == 0) {
     give_way();
+    if (must_stop_) return;
+  }
   TrackedMemory* memory = checks_init_ ? region->tracked.get() : nullptr;
   if (memory && needs_value(touch) && !memory->is_written(address, size)) {
     judge_unwritten(operation, *region, region->holds_numbers,
@@ -175,7 +220,22 @@ void BlockCheck::touch_global(const Operation& operation) {
   }
   check_races(operation, region);
   if (memory && writes(touch) && !must_stop_) memory->mark_written(address, size);
-  if (!launch_.footprint_) return;
+  if (launch_.footprint_) check_streams(operation);
+}
+
+inline bool BlockCheck::put_off(const Operation& operation, const Region* region) {
+  const auto [address, size, touch, site] = operation;
+  if (touch != Touch::read || region == nullptr) return false;
+  // A kernel's own allocation may be freed before the turn comes.
+  const TrackedMemory* memory = region->tracked.get();
+  if (memory && (memory->is_of_kernel || !memory->is_written(address, size))) return false;
+  if (!checks_races_ && !launch_.footprint_) return true;
+  races_.note_read(address, site);
+  return early_reads_.add({address, size, site, races_.order.now(), races_.order.thread()});
+}
+
+void BlockCheck::check_streams(const Operation& operation) {
+  const auto [address, size, touch, site] = operation;
   const auto* conflict = launch_.footprint_.add(address, size, use_of(touch));
   if (conflict && (!launch_.tentative_ || launch_.tentative_->kind != Kind::streams)) {
     launch_.tentative_ =
@@ -212,13 +272,14 @@ Address BlockCheck::on_notice(Watch* watch, Notice notice, Address first, Addres
 Address BlockCheck::take_notice(Notice notice, Address first, Address second, Site site) {
   switch (notice) {
     case Notice::thread:
+      must_stop_ |= launch_.turns_.is_abandoned();
       settle();
       races_.order.switch_to(static_cast<unsigned>(first));
       quiet_.switch_to_warp(races_.order.warp_of(races_.order.thread()));
       break;
     case Notice::block_fence:
     case Notice::device_fence:
-      if (checks_races_) races_.order.fence(notice == Notice::device_fence);
+      if (checks_races_ && take_turn()) races_.order.fence(notice == Notice::device_fence);
       break;
     case Notice::sum:
       races_.forget_reads();
@@ -230,10 +291,11 @@ Address BlockCheck::take_notice(Notice notice, Address first, Address second, Si
                            describe(first)));
       break;
     case Notice::allocate:
+      if (!take_turn()) break;
       return reinterpret_cast<Address>(allocate_tracked(std::max<std::size_t>(first, 1), false, true));
     case Notice::free:
       settle();
-      free_from_kernel(first, site);
+      if (take_turn()) free_from_kernel(first, site);
       break;
   }
   return 0;
@@ -261,7 +323,7 @@ void BlockCheck::report_race() {
 }
 
 void BlockCheck::stop_for(Finding finding) {
-  if (!launch_.decisive_) launch_.decisive_ = std::move(finding);
+  if (take_turn()) launch_.decisive_ = std::move(finding);
   must_stop_ = true;
 }
 

@@ -1,4 +1,7 @@
 // Watches the blocks that one host thread runs: takes the image's calls, and hands each access to the checks.
+//
+// A block runs ahead of its turn for as long as it only uses its shared memory and plainly reads global
+// memory, as no other block can be ordered before those. Anything else, and any finding, waits for the turn.
 #pragma once
 
 #include "cpu/check/launch_check.hpp"
@@ -10,15 +13,15 @@ using ::orochi::cpu::Notice;
 
 class BlockCheck : ::orochi::cpu::Watch {
  public:
-  /// On the thread that runs the blocks, whose turn it is for as long as this lasts.
-  BlockCheck(LaunchCheck& launch, ::orochi::cpu::Block& block, Range stack);
+  /// On the thread that runs the blocks. A wait for a turn calls `meanwhile`, if there is one, now and then.
+  BlockCheck(LaunchCheck& launch, ::orochi::cpu::Block& block, Range stack, std::function<void()> meanwhile);
   BlockCheck(const BlockCheck&) = delete;
   BlockCheck& operator=(const BlockCheck&) = delete;
   ~BlockCheck();
 
   void begin_block(std::uint64_t index);
-  /// False if the launch is to stop.
-  bool end_block();
+  /// False if the launch is to stop, and then the turn is not passed on.
+  bool end_block(bool has_failed);
 
   // The scheduler tells of these as they complete.
   void block_barrier();
@@ -41,6 +44,8 @@ class BlockCheck : ::orochi::cpu::Watch {
     Site site;
   };
 
+  using Clock = std::chrono::steady_clock;
+
   static void on_touch(Watch* watch, Address address, std::size_t size, Touch touch, const void* code);
   static Address on_notice(Watch* watch, Notice notice, Address first, Address second, const void* code);
   template <class Action>
@@ -48,10 +53,17 @@ class BlockCheck : ::orochi::cpu::Watch {
   [[gnu::noinline]] void check(Address address, std::size_t size, Touch touch, const void* code);
   void touch_shared(const Operation& operation);
   void touch_global(const Operation& operation);
+  bool put_off(const Operation& operation, const Region* region);
+  void check_streams(const Operation& operation);
   void check_races(const Operation& operation, const void* array);
   Address take_notice(Notice notice, Address first, Address second, Site site);
   void free_from_kernel(Address address, Site site);
   void settle();
+  /// False if the block is to stop.
+  bool take_turn() { return has_turn_ ? !must_stop_ : wait_for_turn(); }
+  [[gnu::noinline]] bool wait_for_turn();
+  void pass_turn_on();
+  void judge_early_reads();
 
   template <class IsWritten>
   [[gnu::cold]] void judge_unwritten(const Operation& operation, Range array, bool holds_numbers,
@@ -74,10 +86,16 @@ class BlockCheck : ::orochi::cpu::Watch {
   std::size_t storage_size_ = 0;
   const std::uint16_t* shared_at_ = nullptr;
   std::vector<SharedArray> shared_;
+  KnownRegions regions_;
   BlockRaces races_;
   QuietReads quiet_;
+  EarlyReads early_reads_;
+  const std::function<void()> meanwhile_;
+  std::uint64_t ticket_ = 0;
+  Clock::time_point began_;  ///< The block, or its turn.
+  Turns::Duration time_ahead_{0};
   unsigned reads_this_turn_ = 0;
-  bool may_be_writing_ = false, must_stop_ = false;
+  bool has_turn_ = false, may_be_writing_ = false, must_stop_ = false;
 };
 
 }  // namespace oro::backends::cpu::check

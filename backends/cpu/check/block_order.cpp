@@ -104,9 +104,9 @@ void BlockOrder::fence(bool reaches_grid) {
 }
 
 // No fence is asked of the reader: NVIDIA's own last-block reduction has none.
-void BlockOrder::acquire(Address address) {
+void BlockOrder::acquire(Address address, bool is_shared) {
   for (const Releases* releases : {&of_grid_, &of_block_}) {
-    if (releases->empty()) continue;
+    if ((is_shared && releases == &of_grid_) || releases->empty()) continue;
     const auto found = releases->find(address);
     if (found == releases->end()) continue;
     threads_[thread_].seen.join(found->second);

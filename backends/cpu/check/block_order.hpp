@@ -22,7 +22,7 @@ using Releases = std::unordered_map<Address, Knowledge>;
 
 class BlockOrder {
  public:
-  /// `of_grid` is shared by the blocks of the launch.
+  /// `of_grid` is shared by the blocks of the launch, and used only for global memory.
   BlockOrder(Releases& of_grid, unsigned thread_count, unsigned warp_size);
 
   /// Blocks with a number below `first_concurrent` have ended.
@@ -48,7 +48,7 @@ class BlockOrder {
   /// `is_whole` if the lanes are all of the warp that have not exited.
   void warp_barrier(unsigned warp, std::uint64_t lanes, bool is_whole);
   void fence(bool reaches_grid);
-  void acquire(Address address);
+  void acquire(Address address, bool is_shared);
   void release(Address address, bool is_shared);
 
  private:

@@ -2,19 +2,19 @@
 //
 // A cell stands for 4 bytes, or for 2 or 1 where the kernel's accesses are that fine, and takes 12. Its
 // records point into a table, in which one row serves the 32 threads that do the same thing at the same time.
+// A page lists its cells one by one, until so many are neighbours that whole chunks of them take little more.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <unordered_map>
 #include <vector>
 
 #include "cpu/check/block_order.hpp"
+#include "cpu/check/site.hpp"
 
 namespace oro::backends::cpu::check {
-
-/// An offset in the image's code.
-using Site = std::uint32_t;
 
 enum class Use : std::uint8_t {
   read,
@@ -50,19 +50,21 @@ class History {
   struct Cells {
     Cell* first;
     unsigned shift;  ///< Each has 2 to this power bytes.
+    unsigned bytes;  ///< Of all together.
   };
-  static constexpr std::size_t chunk_bytes = 256;
 
-  /// For bytes within one chunk.
+  /// Those of the first of these bytes, and of as many more as lie in a row. They last until the next call.
   Cells cells_of(Address address, std::size_t size) {
     Recent& recent = recent_[address / page_bytes % recent_.size()];
     if (recent.number != address / page_bytes || !recent.page)
       recent = {address / page_bytes, &pages_[address / page_bytes]};
-    const std::size_t chunk = address % page_bytes / chunk_bytes;
-    Page& page = *recent.page;
-    if (!page.cells[chunk] || ((address | size) & ((1U << page.shifts[chunk]) - 1)) != 0)
-      refine(page, chunk, address | size);
-    return {&page.cells[chunk][address % chunk_bytes >> page.shifts[chunk]], page.shifts[chunk]};
+    const unsigned offset = address % page_bytes;
+    const auto bytes = static_cast<unsigned>(std::min(size, chunk_bytes - offset % chunk_bytes));
+    Chunks* chunks = recent.page->chunks.get();
+    return chunks ? cells_in(*chunks, offset, bytes) : lone_cell(*recent.page, offset, bytes);
+  }
+  void clear() {
+    if (!pages_.empty()) *this = {};
   }
 
   Accessor operator[](Record record) const {
@@ -72,7 +74,7 @@ class History {
   }
   /// It lasts at least until the next call.
   Record record_of(const Accessor& now) {
-    Record& known = known_[(now.site * 0x9e3779b1U >> 24) % known_.size()];
+    Record& known = known_[slot_of(now.site)];
     const Accessor& row = rows_[known / lanes].accessor;
     if (row.site != now.site || row.time != now.time || row.thread != now.thread / lanes * lanes ||
         row.block != now.block || row.use != now.use) {
@@ -89,30 +91,50 @@ class History {
   }
 
  private:
-  static constexpr std::size_t page_bytes = 16 << 10;
+  static constexpr std::size_t page_bytes = 64 << 10, chunk_bytes = 256;
   static constexpr Record lanes = 32;
 
   struct Row {
     Accessor accessor;
     std::uint32_t holders;
   };
-  struct Page {
+  struct Chunks {
     std::array<std::unique_ptr<Cell[]>, page_bytes / chunk_bytes> cells;
     std::array<std::uint8_t, page_bytes / chunk_bytes> shifts;
+  };
+  struct LoneCell {
+    std::uint16_t offset;
+    std::uint8_t shift;
+    Cell cell;
+  };
+  /// It has one or the other.
+  struct Page {
+    std::unique_ptr<Chunks> chunks;
+    std::vector<LoneCell> lone;           ///< By offset.
+    int cost_of_chunks = sizeof(Chunks);  ///< Beyond what the lone cells would justify.
   };
   struct Recent {
     Address number;
     Page* page;
   };
 
-  void refine(Page& page, std::size_t chunk, Address alignment);
+  Cells cells_in(Chunks& chunks, unsigned offset, unsigned bytes) {
+    const std::size_t chunk = offset / chunk_bytes;
+    if (!chunks.cells[chunk] || ((offset | bytes) & ((1U << chunks.shifts[chunk]) - 1)) != 0)
+      refine(chunks, chunk, offset | bytes);
+    return {&chunks.cells[chunk][offset % chunk_bytes >> chunks.shifts[chunk]], chunks.shifts[chunk], bytes};
+  }
+  Cells lone_cell(Page& page, unsigned offset, unsigned bytes);
+  void make_chunks(Page& page);
+  void refine(Chunks& chunks, std::size_t chunk, unsigned alignment);
+  void count_copy(const Cell& cell);
   Record add_row(Accessor accessor);
 
   std::unordered_map<Address, Page> pages_;
   std::array<Recent, 256> recent_{};
   std::vector<Row> rows_ = std::vector<Row>(1);
   std::vector<Record> idle_rows_;
-  std::array<Record, 256> known_{};  ///< The latest row of each site.
+  std::array<Record, site_slots> known_{};  ///< The latest row of each site.
 };
 
 }  // namespace oro::backends::cpu::check

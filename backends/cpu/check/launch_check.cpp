@@ -42,14 +42,15 @@ LaunchCheck::LaunchCheck(const Launch& launch, const LaunchArguments& arguments,
       warp_size_(warp_size),
       block_count_(std::uint64_t{launch.grid.x} * launch.grid.y * launch.grid.z),
       addresses_(launch, arguments, image, find_other),
+      turns_(block_count_),
       footprint_("kernel " + kernel_name) {}
 
 std::optional<Finding> LaunchCheck::finish() {
   footprint_.commit();
   if (decisive_ && decisive_->kind == Kind::races) return decisive_;
   // Only a launch that ran to its end has shown which reads are looks.
-  for (const auto& [site, race] : races_.by_read_site) {
-    if (!decisive_ && races_.looks.count(site) == 0) return describe(race.first, race.second);
+  for (const auto& [site, race] : races_.looks.races_by_read_site) {
+    if (!decisive_ && races_.looks.proven.count(site) == 0) return describe(race.first, race.second);
   }
   return tentative_ ? tentative_ : decisive_;
 }
@@ -70,18 +71,6 @@ Finding LaunchCheck::describe(const Race& race, const std::string& place) const 
           "a race at " + place + ". " + missing + " orders these:",
           {actor(earlier.block, earlier.thread, earlier.site, verb_of(earlier.use)),
            actor(later.block, later.thread, later.site, verb_of(later.use))}};
-}
-
-void LaunchCheck::wait_for_turn() {
-  std::unique_lock lock(mutex_);
-  const std::uint64_t own = turns_asked_++;
-  turn_ended_.wait(lock, [&] { return turns_ended_ == own; });
-}
-
-void LaunchCheck::end_turn() {
-  const std::lock_guard lock(mutex_);
-  ++turns_ended_;
-  turn_ended_.notify_all();
 }
 
 }  // namespace oro::backends::cpu::check

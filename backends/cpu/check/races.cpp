@@ -19,11 +19,17 @@ std::uint32_t bytes_at(Address address, unsigned size) {
 
 void BlockRaces::begin(BlockNumber number, BlockNumber first_concurrent) {
   order.begin(number, first_concurrent);
+  shared_history_.clear();
   reads_ = {};
   volatile_array_ = nullptr;
   first_update_ = last_volatile_read_ = 0;
   if (!polled_.empty()) polled_ = {};
   if (!unfenced_flags_read_.empty()) unfenced_flags_read_ = {};
+}
+
+void BlockRaces::end() {
+  grid_.looks.races_by_read_site.insert(looks_.races_by_read_site.begin(), looks_.races_by_read_site.end());
+  grid_.looks.proven.insert(looks_.proven.begin(), looks_.proven.end());
 }
 
 void BlockRaces::settle_doubts() {
@@ -33,37 +39,30 @@ void BlockRaces::settle_doubts() {
   doubts_.clear();
 }
 
-/// Blocks take turns at the same shared memory, and have nothing to do with one another there.
-template <bool is_shared>
-inline bool BlockRaces::comes_after(const Accessor& earlier) const {
-  return (is_shared && earlier.block != order.block()) ||
-         order.comes_after(earlier.block, earlier.thread, earlier.time);
-}
-
 /// Keeps the oldest that this access does not stand for, which is the likeliest to be another block's or
 /// warp's.
 template <bool is_shared>
 inline void BlockRaces::add_other(Cell& cell, Use use, Record record) {
+  History& history = history_of<is_shared>();
   auto& [older, newer] = cell.others;
   const auto is_spent = [&](Record other) {
     if (other == 0) return true;
-    const Accessor earlier = history_[other];
-    if (is_shared && (earlier.block != order.block() || order.is_before_barrier(earlier.time))) return true;
-    return is_same_sort(earlier.use, use) && comes_after<is_shared>(earlier);
+    const Accessor earlier = history[other];
+    if (is_shared && order.is_before_barrier(earlier.time)) return true;
+    return is_same_sort(earlier.use, use) && comes_after(earlier);
   };
   bool drops_older = is_spent(older);
   if (drops_older && is_spent(newer)) {
-    history_.assign(older, record);
-    return history_.assign(newer, 0);
+    history.assign(older, record);
+    return history.assign(newer, 0);
   }
-  if (!drops_older && newer != 0 && !is_same_sort(history_[newer].use, use)) {
+  if (!drops_older && newer != 0 && !is_same_sort(history[newer].use, use)) {
     // A sort of which there is one only is the last to go.
-    const Accessor first = history_[older], second = history_[newer];
-    drops_older =
-        !comes_after<is_shared>(second) && (is_same_sort(first.use, use) || comes_after<is_shared>(first));
+    const Accessor first = history[older], second = history[newer];
+    drops_older = !comes_after(second) && (is_same_sort(first.use, use) || comes_after(first));
   }
   if (drops_older) std::swap(older, newer);
-  history_.assign(newer, record);
+  history.assign(newer, record);
 }
 
 /// Two threads have read it on one line, as no step of a warp-synchronous exchange does.
@@ -72,7 +71,7 @@ bool BlockRaces::is_flag_that_all_poll(const Cell& cell, const Accessor& now) co
     return a.use == Use::volatile_read && b.use == Use::volatile_read && a.site == b.site &&
            (a.thread != b.thread || a.block != b.block);
   };
-  const Accessor older = history_[cell.others[0]], newer = history_[cell.others[1]];
+  const Accessor older = grid_.history[cell.others[0]], newer = grid_.history[cell.others[1]];
   return are_polls(older, newer) || are_polls(older, now) || are_polls(newer, now);
 }
 
@@ -86,6 +85,7 @@ bool BlockRaces::was_passed_without_fence(const Accessor& write) const {
 /// The two accesses are unordered, and one of them writes.
 template <bool is_shared>
 void BlockRaces::judge(Cell& cell, const Race& race, unsigned size) {
+  History& history = history_of<is_shared>();
   const Use earlier = race.earlier.use, later = race.later.use;
   const auto is_store = [](Use use) { return use == Use::write || use == Use::volatile_write; };
   const auto doubt = [&] { doubts_.push_back({race, bytes_at(race.address, size), size}); };
@@ -105,78 +105,97 @@ void BlockRaces::judge(Cell& cell, const Race& race, unsigned size) {
   }
   if (is_atomic_write(earlier) && cell.others[1] != 0) {
     // Atomics on one address have an order, so what follows the last follows all: a counter may be reset.
-    const Accessor last = history_[cell.others[1]];
-    if ((earlier == Use::signal || later == Use::write) && !is_plain(last.use) &&
-        comes_after<is_shared>(last))
-      return history_.assign(cell.others[0], 0);
+    const Accessor last = history[cell.others[1]];
+    if ((earlier == Use::signal || later == Use::write) && !is_plain(last.use) && comes_after(last))
+      return history.assign(cell.others[0], 0);
   }
   if ((earlier == Use::read && is_atomic_write(later)) || (is_atomic_write(earlier) && later == Use::read)) {
     const Site site = earlier == Use::read ? race.earlier.site : race.later.site;
-    if (grid_.by_read_site.count(site) == 0) grid_.by_read_site[site] = {race, describe_(race.address)};
+    auto& races = looks_.races_by_read_site;
+    if (races.count(site) == 0) races[site] = {race, describe_(race.address)};
     return;
   }
   // Threads may all store one value, and each read it back.
-  const bool stores_again =
-      is_store(later) && cell.write != 0 && !comes_after<is_shared>(history_[cell.write]);
+  const bool stores_again = is_store(later) && cell.write != 0 && !comes_after(history[cell.write]);
   if (stores_again && !is_atomic_write(earlier)) return doubt();
   if (!found) found = race;
 }
 
 template <bool is_shared>
 void BlockRaces::touch_cell(Cell& cell, Address address, unsigned size, const Accessor& now, Record record) {
+  History& history = history_of<is_shared>();
   for (const Record other : {cell.write, cell.others[0], cell.others[1]}) {
     if (other == 0) continue;
-    const Accessor earlier = history_[other];
-    if ((is_write(earlier.use) || is_write(now.use)) && !comes_after<is_shared>(earlier))
+    const Accessor earlier = history[other];
+    if ((is_write(earlier.use) || is_write(now.use)) && !comes_after(earlier))
       judge<is_shared>(cell, {address, earlier, now}, size);
   }
   if (now.use != Use::write && now.use != Use::volatile_write)
     return add_other<is_shared>(cell, now.use, record);
-  history_.assign(cell.write, record);
+  history.assign(cell.write, record);
   if (now.use != Use::write) return;
-  for (Record& other : cell.others) history_.assign(other, 0);
+  for (Record& other : cell.others) history.assign(other, 0);
 }
 
 /// The usual read comes after its write, and meets only other reads.
 template <bool is_shared>
 inline void BlockRaces::read_plainly(Cell& cell, Address address, unsigned size, const Accessor& now,
                                      Record record) {
-  const Accessor write = history_[cell.write], older = history_[cell.others[0]];
-  if (older.use != Use::read || history_[cell.others[1]].use != Use::read ||
-      (cell.write != 0 && !comes_after<is_shared>(write))) {
+  History& history = history_of<is_shared>();
+  const Accessor write = history[cell.write], older = history[cell.others[0]];
+  if (older.use != Use::read || history[cell.others[1]].use != Use::read ||
+      (cell.write != 0 && !comes_after(write))) {
     quiet_ = Quiet::no;
     return touch_cell<is_shared>(cell, address, size, now, record);
   }
-  if (cell.others[0] == 0 || comes_after<is_shared>(older)) {
+  if (cell.others[0] == 0 || comes_after(older)) {
     quiet_ = Quiet::no;
     return add_other<is_shared>(cell, Use::read, record);
   }
-  history_.assign(cell.others[1], record);
+  history.assign(cell.others[1], record);
   if (!is_shared) return;
-  const bool is_settled = write.block != now.block || order.is_before_barrier(write.time);
+  const bool is_settled = cell.write == 0 || order.is_before_barrier(write.time);
   const bool is_one_warp = order.warp_of(older.thread) == order.warp_of(now.thread);
   quiet_ = std::min(quiet_, !is_settled ? Quiet::no : is_one_warp ? Quiet::for_warp : Quiet::for_block);
 }
 
 template <bool is_shared>
 inline void BlockRaces::touch_cells(Address address, std::size_t size, const Accessor& now) {
-  const Record record = history_.record_of(now);
+  History& history = history_of<is_shared>();
+  const Record record = history.record_of(now);
   for (const Address end = address + size; address != end;) {
-    const Address stop = std::min(end, (address | (History::chunk_bytes - 1)) + 1);
-    auto [cell, shift] = history_.cells_of(address, stop - address);
-    for (const unsigned step = 1U << shift; address != stop; address += step, ++cell) {
+    auto [cell, shift, bytes] = history.cells_of(address, end - address);
+    const unsigned step = 1U << shift;
+    for (const Address stop = address + bytes; address != stop; address += step, ++cell) {
       now.use == Use::read ? read_plainly<is_shared>(*cell, address, step, now, record)
                            : touch_cell<is_shared>(*cell, address, step, now, record);
     }
   }
 }
 
+void BlockRaces::judge_early(const EarlyReads::Read& read) {
+  // While no block has released anything, a later write races with an ended block's read as surely as with
+  // this one. So the cells of an input stay as they are, in the cache of every core.
+  const auto stands_for_it = [&](const Cell& cell) {
+    const Accessor older = grid_.history[cell.others[0]];
+    return cell.write == 0 && older.site == read.site && older.use == Use::read &&
+           older.block != order.block() && grid_.history[cell.others[1]].use == Use::read;
+  };
+  const auto [cell, shift, bytes] = grid_.history.cells_of(read.address, read.size);
+  if (grid_.releases.empty() && bytes == read.size &&
+      std::all_of(cell, cell + (bytes >> shift), stands_for_it))
+    return;
+  touch_cells<false>(
+      read.address, read.size,
+      {order.block(), read.time, read.site, static_cast<std::uint16_t>(read.thread), Use::read});
+}
+
 void BlockRaces::touch_strongly(Address address, Touch touch, const void* array, Accessor& now) {
   const bool is_shared = array == nullptr, updates = touch >= Touch::atomic_exchange;
   const bool writes = touch != Touch::volatile_read && touch != Touch::atomic_read;
   if (!writes || updates) {
-    order.acquire(address);
-    if (grid_.unfenced_flag_addresses.count(address) != 0) unfenced_flags_read_.insert(address);
+    order.acquire(address, is_shared);
+    if (!is_shared && grid_.unfenced_flag_addresses.count(address) != 0) unfenced_flags_read_.insert(address);
   }
   if (!writes) {
     if (touch == Touch::volatile_read) last_volatile_read_ = address;
@@ -189,7 +208,7 @@ void BlockRaces::touch_strongly(Address address, Touch touch, const void* array,
                                              : Use::atomic_write;
   for (const Read& read : reads_) {
     if (touch == Touch::atomic_test && read.address == address && read.thread == now.thread)
-      grid_.looks.insert(read.site);
+      looks_.proven.insert(read.site);
   }
   if (is_shared) return;
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <unordered_set>
 
+#include "cpu/check/early_reads.hpp"
 #include "cpu/check/history.hpp"
 #include "cpu/check/quiet_reads.hpp"
 #include "device/cpu/orochi_cpu/check_abi.h"
@@ -20,14 +21,18 @@ struct Race {
   Accessor earlier, later;
 };
 
-/// The state that the blocks of a launch share.
+/// Races of a plain read with an atomic, and their places. They count unless the read proves to be the look
+/// before an `atomic_test`.
+struct Looks {
+  std::map<Site, std::pair<Race, std::string>> races_by_read_site;
+  std::unordered_set<Site> proven;
+};
+
+/// The state that the blocks of a launch share. Each uses it in its turn only.
 struct GridRaces {
-  History history;
+  History history;  ///< Of global memory.
   Releases releases;
-  /// Races of a plain read with an atomic, and their places. They count unless the read proves to be the look
-  /// before an `atomic_test`.
-  std::map<Site, std::pair<Race, std::string>> by_read_site;
-  std::unordered_set<Site> looks;
+  Looks looks;
 
   /// A block's first flag after volatile data, with no fence between them.
   struct UnfencedFlag {
@@ -42,15 +47,16 @@ class BlockRaces {
  public:
   BlockRaces(GridRaces& grid, unsigned thread_count, unsigned warp_size,
              std::function<std::string(Address)> describe)
-      : order(grid.releases, thread_count, warp_size),
-        grid_(grid),
-        history_(grid.history),
-        describe_(std::move(describe)) {}
+      : order(grid.releases, thread_count, warp_size), grid_(grid), describe_(std::move(describe)) {}
 
   void begin(BlockNumber number, BlockNumber first_concurrent);
-  /// Before the access. `array` tells arrays apart, and is null for shared memory.
+  /// In the block's last turn.
+  void end();
+  /// Before the access. `array` tells arrays apart, and is null for shared memory, which needs no turn.
   void touch(Address address, std::size_t size, Touch touch, Site site, const void* array);
-  /// In place of `touch`, for a read of quiet words.
+  /// In the block's first turn, before it writes global memory. The running thread must be the read's.
+  void judge_early(const EarlyReads::Read& read);
+  /// In place of `touch`, for an early read or one of quiet words.
   void note_read(Address address, Site site) {
     reads_[read_count_++ % reads_.size()] = {address, site, order.thread()};
   }
@@ -80,12 +86,17 @@ class BlockRaces {
     unsigned thread;
   };
 
+  template <bool is_shared>
+  History& history_of() {
+    return is_shared ? shared_history_ : grid_.history;
+  }
   void settle_doubts();
   void touch_strongly(Address address, Touch touch, const void* array, Accessor& now);
   template <bool is_shared>
   void touch_cells(Address address, std::size_t size, const Accessor& now);
-  template <bool is_shared>
-  bool comes_after(const Accessor& earlier) const;
+  bool comes_after(const Accessor& earlier) const {
+    return order.comes_after(earlier.block, earlier.thread, earlier.time);
+  }
   template <bool is_shared>
   void read_plainly(Cell& cell, Address address, unsigned size, const Accessor& now, Record record);
   template <bool is_shared>
@@ -99,7 +110,8 @@ class BlockRaces {
   bool was_passed_without_fence(const Accessor& write) const;
 
   GridRaces& grid_;
-  History& history_;
+  History shared_history_;
+  Looks looks_;
   const std::function<std::string(Address)> describe_;
   std::vector<Doubt> doubts_;
   std::array<Read, 8> reads_{};  ///< The last few plain ones; a ring.
