@@ -1,6 +1,8 @@
 """The example op under torch's own checks, compiler and graphs, and torch's tensors in our graphs."""
 
+import contextlib
 import gc
+import textwrap
 import weakref
 
 import numpy as np
@@ -10,6 +12,7 @@ import orochi_py as oro
 from support import producers
 from support.examples import load
 from support.layers import LAYER, STANDINS
+from support.process import run_python
 from support.vendor import DEVICE_TYPE
 
 on_a_gpu = pytest.mark.layers("gpu")
@@ -104,15 +107,116 @@ def test_our_graph_keeps_the_temporaries_that_it_was_given(torch, swiglu, kernel
 
 
 @on_a_gpu
-def test_a_pool_of_torchs_keeps_the_temporaries_that_only_torch_saw(torch, kernels):
-    stream, pool = oro.Stream(), torch.cuda.MemPool()
+@pytest.mark.parametrize("is_updated", [False, True])
+def test_our_graph_keeps_the_temporaries_that_only_torch_saw(torch, kernels, is_updated):
+    stream, graph = oro.Stream(), None
     x, out = torch.ones(256, device="cuda"), oro.zeros(256, np.float32)
     assert (3 * x + 1).sum() == 1024
     with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
-        with torch.cuda.use_mem_pool(pool), stream.capture() as graph:
-            kernels.add[1, 256](out, 3 * x + 1, 256)
+        for factor in (2, 3)[not is_updated :]:
+            with stream.capture(update=graph) as graph:
+                kernels.add[1, 256](out, (factor * x + 2) - 1, 256)
         others = [torch.full_like(x, 7) for _ in range(8)]
         graph.launch(stream)
         assert torch.stack(others).unique().tolist() == [7] and set(out.numpy()) == {4}
-    graph.close()
-    stream.synchronize()
+    del others
+    torch.cuda.empty_cache()
+    graph.launch(stream)
+    assert set(out.numpy()) == {8} and torch.cuda.current_stream() == torch.cuda.default_stream()
+
+
+@on_a_gpu
+def test_our_graph_keeps_the_temporaries_of_a_backward_pass(torch):
+    stream = oro.Stream()
+    with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
+        x = torch.ones(256, device="cuda", requires_grad=True)
+        torch.autograd.grad((x * x * x).sum(), x)
+        with stream.capture() as graph:
+            (slope,) = torch.autograd.grad((x * x * x).sum(), x)
+        others = [torch.full_like(x, 7) for _ in range(16)]
+        graph.launch(stream)
+        assert torch.stack(others).unique().tolist() == [7] and slope.unique().tolist() == [3]
+
+
+@on_a_gpu
+@pytest.mark.parametrize("how", ["anew", "update", "raise"])
+def test_capturing_again_and_again_does_not_pile_up_torchs_memory(torch, how):
+    stream, graph, x = oro.Stream(), None, torch.ones(8 << 20, device="cuda")
+    assert (x + 1).sum() == 16 << 20
+    before = torch.cuda.memory_reserved()
+    with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
+        for _ in range(30):
+            with (
+                contextlib.suppress(KeyError),
+                stream.capture(update=graph if how == "update" else None) as graph,
+            ):
+                x + 1
+                if how == "raise":
+                    raise KeyError
+    assert torch.cuda.memory_reserved() - before <= 4 * x.nbytes
+
+
+@on_a_gpu
+def test_torch_allocates_as_before_around_a_capture(torch):
+    stream = oro.Stream()
+    theirs = torch.cuda.ExternalStream(stream.handle)
+    with stream.capture(), torch.cuda.stream(torch.cuda.Stream()):
+        beside = torch.empty(32 << 20, device="cuda")
+    with torch.cuda.stream(theirs):
+        after = torch.empty(32 << 20, device="cuda")
+    private = [one for one in torch.cuda.memory_snapshot() if tuple(one["segment_pool_id"]) != (0, 0)]
+    assert not {beside.data_ptr(), after.data_ptr()} & {one["address"] for one in private}
+
+
+FAKE_TORCH = """
+import contextlib, itertools, sys, types
+users, filling, with_memory, current = {}, {}, set(), [(0, 0, 1)]
+def begin(ordinal, pool):
+    assert pool not in filling and users.get(pool) != 0
+    filling[pool], users[pool] = current[0][0], users.get(pool, 0) + 1
+def allocate(stream):
+    (pool,) = [pool for pool, handle in filling.items() if handle == stream.handle]
+    with_memory.add(pool)
+    return pool
+numbers = itertools.count(1)
+sys.modules["torch"] = types.SimpleNamespace(
+    version=types.SimpleNamespace(hip=oro.backend().name == "hip"),
+    cuda=types.SimpleNamespace(
+        is_initialized=lambda: True, get_allocator_backend=lambda: "native",
+        graph_pool_handle=lambda: (0, next(numbers)), device=lambda ordinal: contextlib.nullcontext(),
+        memory_snapshot=lambda pool: pool in with_memory,
+        empty_cache=lambda: [users.pop(pool) for pool in list(users) if users[pool] == 0]),
+    _C=types.SimpleNamespace(
+        _cuda_beginAllocateCurrentStreamToPool=begin, _cuda_beginAllocateCurrentThreadToPool=None,
+        _cuda_endAllocateToPool=lambda ordinal, pool: filling.pop(pool),
+        _cuda_releasePool=lambda ordinal, pool: users.update({pool: users[pool] - 1}),
+        _cuda_getCurrentStream=lambda ordinal: current[0],
+        _cuda_setStream=lambda *stream: current.__setitem__(0, stream)))
+stream, buffer = oro.Stream(), oro.zeros(4, "int32")
+"""
+
+
+@pytest.mark.layers(*STANDINS)
+def test_a_graph_holds_its_pool_of_torchs_until_it_is_gone():
+    code = """
+        with stream.capture() as graph:
+            buffer.fill(1, stream=stream)
+            pool = allocate(stream)
+        with stream.capture(update=graph):
+            buffer.fill(2, stream=stream)
+            assert allocate(stream) == pool
+        with contextlib.suppress(KeyError), stream.capture(update=graph):
+            raise KeyError
+        with stream.capture() as other:
+            assert allocate(stream) != pool
+        graph.launch(stream)
+        stream.synchronize()
+        assert users[pool] == 1 and not filling and current == [(0, 0, 1)]
+        graph.close(), other.close(), stream.synchronize()
+        assert set(users.values()) == {0}
+        for _ in range(20):
+            with stream.capture():
+                pass
+        assert len(users) == 1 and not filling
+    """
+    run_python(FAKE_TORCH + textwrap.dedent(code))

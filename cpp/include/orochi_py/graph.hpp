@@ -19,4 +19,11 @@ class OROCHI_API Graph : public Object {
   void launch(const StreamRef& stream = {});
 };
 
+namespace host {
+
+/// For the result of `begin_capture`, before `end_capture`: `owner` lasts as long as the captured work.
+OROCHI_API void keep_in_graph(Graph& capturing, Owner owner);
+
+}  // namespace host
+
 }  // namespace oro

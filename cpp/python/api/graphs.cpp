@@ -1,21 +1,38 @@
 #include "api/graphs.hpp"
 
+#include "interop/torch_pools.hpp"
 #include "runtime/convert.hpp"
 
 namespace oro::python {
 namespace {
 
+struct OpenCapture {
+  Ref<Graph> graph;
+  Owner torch_pool;
+};
+
 struct PendingCapture {
   Ref<Stream> stream;
   Ref<Graph> update;
-  Ref<Graph> graph;
+  OpenCapture open;
 };
 
 /// Gives the capture that was under way.
-Ref<Graph> exchange_capture(py::handle self, Ref<Graph> graph) {
+OpenCapture exchange_capture(py::handle self, OpenCapture open) {
   PendingCapture& pending = unbox<PendingCapture>(self);
-  exclusively(&pending, [&] { std::swap(pending.graph, graph); });
-  return graph;
+  exclusively(&pending, [&] { std::swap(pending.open, open); });
+  return open;
+}
+
+Ref<Graph> begin_capture(py::handle self) {
+  const Ref<Stream>& stream = unbox<PendingCapture>(self).stream;
+  const Ref<Graph>& update = content<PendingCapture>(self).update;
+  const Owner torch_pool = choose_torch_pool(*stream, update.get());
+  const Ref<Graph> graph = unlocked(
+      [&] { return update ? Graph::begin_capture(*stream, *update) : Graph::begin_capture(*stream); });
+  open_torch_pool(torch_pool, *stream, *graph, update.get());
+  exchange_capture(self, {graph, torch_pool});
+  return update ? update : graph;
 }
 
 // A hot call: a graph exists to make launching cheap.
@@ -32,8 +49,10 @@ PyObject* call_launch(PyObject* self, PyObject* const* arguments, Py_ssize_t cou
 }
 
 void end_capture(py::handle self, py::handle kind, py::handle /*error*/, py::handle /*traceback*/) {
-  const Ref<Graph> graph = exchange_capture(self, nullptr);
+  const OpenCapture open = exchange_capture(self, {});
+  const Ref<Graph>& graph = open.graph;
   if (!graph) throw py::value_error("the capture was not entered");
+  close_torch_pool(open.torch_pool);
   // Half of the work must not be replayed as if it were all.
   if (!kind.is_none()) {
     if (const py::object wrapper = find_wrapper(*graph)) take<Graph>(wrapper);
@@ -60,16 +79,7 @@ void bind_graphs(py::module_& module) {
                   [](Graph&) { return std::string("recorded"); })
       .def_raw(launch);
   Class<PendingCapture>(module, "orochi_py._Capture", "A stream capture, for `with`.")
-      .def("__enter__", "{-> Graph}",
-           [](py::handle self) {
-             const Ref<Stream>& stream = unbox<PendingCapture>(self).stream;
-             const Ref<Graph>& update = content<PendingCapture>(self).update;
-             const Ref<Graph> graph = unlocked([&] {
-               return update ? Graph::begin_capture(*stream, *update) : Graph::begin_capture(*stream);
-             });
-             exchange_capture(self, graph);
-             return update ? update : graph;
-           })
+      .def("__enter__", "{-> Graph}", begin_capture)
       .def("__exit__", exit_types, end_capture, py::arg("kind"), py::arg("error"), py::arg("traceback"))
       .def("__repr__", "", [](py::handle self) {
         return "<orochi_py capture of stream " + hex(unbox<PendingCapture>(self).stream->handle()) + ">";

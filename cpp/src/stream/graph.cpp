@@ -2,6 +2,7 @@
 
 #include "base/mutex.hpp"
 #include "base/undo.hpp"
+#include "runtime/held.hpp"
 #include "stream/launched.hpp"
 #include "stream/stream.hpp"
 #include "stream/usage.hpp"
@@ -154,6 +155,11 @@ void Graph::end_capture() {
     return;
   }
   self.finish_into(*self.to_update);
+}
+
+void host::keep_in_graph(Graph& capturing, Owner owner) {
+  const Ref<Object> held = new Held(std::move(owner));
+  impl(capturing).capture->keep(*held);
 }
 
 Context& Graph::context() const { return *static_cast<const GraphImpl&>(*this).context; }

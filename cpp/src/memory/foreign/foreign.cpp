@@ -1,6 +1,7 @@
 #include "memory/foreign/foreign.hpp"
 #include "context/wait.hpp"
 #include "orochi_py/foreign.hpp"
+#include "runtime/held.hpp"
 
 namespace oro {
 namespace {
@@ -100,13 +101,7 @@ Buffer foreign_view(ForeignPlace place, Layout layout, bool read_only, Owner own
   return buffer;
 }
 
-void host::drop_later(Owner owner) {
-  struct Held final : Object {
-    explicit Held(Owner owner) : owner(std::move(owner)) {}
-    const Owner owner;
-  };
-  postpone(new Held(std::move(owner)));
-}
+void host::drop_later(Owner owner) { postpone(new Held(std::move(owner))); }
 
 bool host::any_capture_is_open() { return Capture::any_is_open(); }
 
