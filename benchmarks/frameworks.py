@@ -125,14 +125,19 @@ def _under_jit(jax: Any) -> Result:
     def theirs(x: Any) -> Any:
         return jax.lax.optimization_barrier(x + 1)  # Or XLA would fuse the chain into one kernel.
 
-    def timer(step: Callable[[Any], Any]) -> Timer:
-        chain = jax.jit(lambda x: functools.reduce(lambda x, _: step(x), range(CHAIN), x))
+    def timer(step: Callable[[Any], Any], **options: bool) -> Timer:
+        chain = jax.jit(
+            lambda x: functools.reduce(lambda x, _: step(x), range(CHAIN), x), compiler_options=options
+        )
         x = jax.numpy.zeros(COUNT, np.float32)
         require((np.asarray(chain(x)) == CHAIN).all(), "a chain under jit")
         whole = statement("chain(x).block_until_ready()", chain=chain, x=x)
         return lambda calls: whole(calls) / CHAIN
 
-    return compare("a call under jax.jit", {OURS: timer(ours), XLA: timer(theirs)}, calls=10, rounds=21)
+    timers = {OURS: timer(ours), XLA: timer(theirs)}
+    if oro.backend().name == "cuda" and jax.__version_info__ >= (0, 11):
+        timers[f"{XLA}, not overlapped"] = timer(theirs, xla_gpu_enable_pdl=False)
+    return compare("a call under jax.jit", timers, calls=10, rounds=41)
 
 
 def _eager(jax: Any) -> Result:

@@ -15,7 +15,7 @@ CPU_TEST(a_race_between_blocks_is_a_kernel_check_error) {
     for (int i = 0; i < 256; ++i) atomicAdd(&total, in[(threadIdx.x + i) % 256]);
     __syncthreads();
     if (threadIdx.x == 0) out[blockIdx.x] = total;
-    if (threadIdx.x == 0 && blockIdx.x == writer) in[3] = 2;
+    if (threadIdx.x == 0 && blockIdx.x == writer) in[3] = 1;
   })")
                           ->kernel("sums");
   const Launcher launch(kernel, {48, 32});
@@ -30,5 +30,5 @@ CPU_TEST(a_race_between_blocks_is_a_kernel_check_error) {
   }
   CHECK(kind == "races");
   launch(out, in, -1);
-  CHECK(out.to_vector() == std::vector<int>(48, 32 * 257));
+  CHECK(out.to_vector() == std::vector<int>(48, 32 * 256));
 }
