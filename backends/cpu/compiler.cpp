@@ -10,7 +10,6 @@
 #include "catalog.hpp"
 #include "common/fingerprint.hpp"
 #include "common/prelude.hpp"
-#include "cpu/check/aligned_copies.hpp"
 #include "cpu/check/instrumentation.hpp"
 #include "cpu/check/settings.hpp"
 #include "cpu/image.hpp"
@@ -106,7 +105,7 @@ class Compilation {
     append(arguments, step_flags);
     arguments.insert(arguments.end(), {"-c", "-x", "c++", scratch_.path(source_file)});
     if (check::is_on() && is_clang_) {
-      scratch_.write("kernels.ll", check::with_aligned_copies(run(arguments, "kernels.ll")));
+      scratch_.write("kernels.ll", check::mended_for_checks(run(arguments, "kernels.ll")));
       arguments = check::intermediate_flags();
       arguments.push_back(scratch_.path("kernels.ll"));
     }

@@ -16,11 +16,6 @@ std::string as_named(std::string place) {
   return starts_with(place, folder) ? place.substr(folder.size()) : place;
 }
 
-bool is_of_library(const std::string& place) {
-  return place.find(check::library_folder) != std::string::npos || starts_with(place, "/usr/include/") ||
-         starts_with(place, "/usr/lib/") || starts_with(place, "??");
-}
-
 }  // namespace
 
 std::string source_line(std::string_view image, std::uint32_t offset) {
@@ -43,7 +38,7 @@ std::string source_line(std::string_view image, std::uint32_t offset) {
   std::string innermost;
   for (std::string place; std::getline(lines, place);) {
     if (starts_with(place, tool) || place.find("<kernel table>") != std::string::npos) continue;
-    if (!is_of_library(place)) return as_named(place);
+    if (!check::is_of_library(place) && !starts_with(place, "??")) return as_named(place);
     if (innermost.empty()) innermost = as_named(place);
   }
   return innermost.empty() ? unknown + ">" : innermost;

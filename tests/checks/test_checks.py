@@ -83,6 +83,56 @@ def test_what_a_compiler_could_hide_is_found(compiler):
     checked(code, OROCHI_CXX=compiler)
 
 
+LINES = """#include <cub/cub.cuh>
+#include <thrust/complex.h>
+struct Bits { unsigned low : 4, high : 12; };
+#define KERNEL(name) __global__ void name(float* x)
+KERNEL(memory_complex) { ((thrust::complex<float>*)x)[threadIdx.x] += thrust::complex<float>(0, 1); }
+KERNEL(memory_sincos) { float c; sincosf(1, x + threadIdx.x + 1, &c); }
+KERNEL(memory_far) { x[threadIdx.x << 17] = 1; }
+KERNEL(memory_bits) { ((Bits*)x)[threadIdx.x + 1].high = 1; }
+KERNEL(init_bits) { x[threadIdx.x] = ((Bits*)x)[threadIdx.x].low; }
+KERNEL(clean_bits) { Bits& own = ((Bits*)x)[threadIdx.x]; own.low = 1; own.high = own.low + threadIdx.x; }
+KERNEL(races_cub) { typedef cub::BlockReduce<int, 64> R; __shared__ R::TempStorage s; \
+    R(s).Sum(1); x[threadIdx.x] = R(s).Sum(2); }
+#define ROUNDS(name, update) KERNEL(name) { __shared__ int m; m = 1; __syncthreads(); \
+    for (int k = 0; k < 4; ++k) { int v = threadIdx.x * 37 % 64 + 64 * k; update; __syncthreads(); }}
+ROUNDS(races_max, atomicMax(&m, v); __syncthreads(); x[threadIdx.x] = m; continue)
+ROUNDS(races_or, atomicOr(&m, 1 << v % 8); __syncthreads(); x[threadIdx.x] = m; continue)
+ROUNDS(clean_max, if (v / 2 >= m) atomicMax(&m, v / 2))
+ROUNDS(clean_or, if (m >> 8 == 0) atomicOr(&m, v == 70 ? 256 : 0))
+ROUNDS(clean_pause, bool is_more = v > m; __syncwarp(); if (is_more) atomicMax(&m, v))
+"""
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_finding_has_the_users_line_through_libraries_and_idioms(compiler):
+    if not shutil.which(compiler):
+        missing_layer(f"{compiler} is not installed")
+    code = f"""
+        import re
+        source = {LINES!r}
+        bugs, lines = oro.Program(source, name="lines.cu"), source.splitlines()
+        freed = [oro.empty(64, np.float32) for _ in range(4)]
+        for name in bugs.kernel_names():
+            x = oro.empty(64, np.float32)
+            if "bits" not in name:
+                x.fill(0)
+            freed.clear()
+            bugs.kernel(name)[1, 64](x)
+            kind, text = "clean", ""
+            try:
+                wait()
+            except oro.KernelCheckError as error:
+                kind, text = error.kind, str(error)
+            assert name.startswith(kind), (name, text)
+            named = [lines[int(number) - 1] for number in re.findall("at lines.cu:([0-9]+)", text)]
+            assert len(named) == {{"clean": 0, "races": 2}}.get(kind, 1), text
+            assert all(name in line for line in named) and (kind != "memory" or "argument 1" in text), text
+    """
+    checked(code, OROCHI_CXX=compiler)
+
+
 def test_a_graph_is_checked_at_each_launch():
     checked("""
         stream, out = oro.Stream(), oro.empty(4, np.int32)

@@ -44,6 +44,18 @@ KERNEL(races_reads_early, if (block == 41) seen = data[thread], if (block == 40 
 KERNEL(races_writes_late, if (block == 40) seen = data[thread], if (block == 41 && thread == 7) data[7] = 1)
 KERNEL(races_all_read, seen = data[thread], if (block == 40 && thread == 7) data[7] = 1)
 KERNEL(races_waits_plainly, if (block == 41) while (*data == 0) {}, if (block == 40) *data = 1)
+KERNEL(races_stale_step, if (block == 41) for (int i = 0, step = *data; i < 4; i += step) __syncthreads(),
+       if (block == 40) *data = 1)
+KERNEL(memory_before_no_end, __shared__ int no; no = 0; while (block > 40 && !*(volatile int*)&no) {},
+       if (block == 40) data[-1] = 1)
+KERNEL(races_then_fault, , if (block == 40 && thread == 0) atomicAdd(data, 1);
+       assert(block < 40 || !thread || !*data))
+KERNEL(races_past_lanes_that_meet, , if (block == 40) {
+    if (thread < 2) seen = *data;
+    if (thread == 1 || thread == 2) __syncwarp(6);
+    if (thread < 2) __syncwarp(3);
+    if (thread == 2) { __nanosleep(1); *data = 1; }
+})
 KERNEL(races_in_shared, __shared__ int slot; if (block > 40) slot = thread, if (block == 40) slot = thread)
 KERNEL(memory_two_blocks, if (block > 40) seen = data[-2], if (block == 40) data[-1] = 1)
 KERNEL(init_two_blocks, __shared__ int slot; if (block > 40) seen = slot, if (block == 40) seen = slot)

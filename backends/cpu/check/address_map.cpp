@@ -167,7 +167,12 @@ std::string describe_place(Address address, const std::string& what, Range range
 }
 
 std::string AddressMap::describe(Address address) const {
-  const auto tracked = find_tracked(address);
+  auto tracked = find_tracked(address);
+  // The margin of a freed allocation is where a far overrun of another happens to land.
+  const auto is_its = [&](const ArrayArgument& array) { return tracked->holds(array.begin); };
+  if (tracked && tracked->is_freed && !tracked->holds(address) && !arrays_.empty() &&
+      std::none_of(arrays_.begin(), arrays_.end(), is_its))
+    tracked = nullptr;
   if (const auto* variable = tracked ? nullptr : variable_near(address)) {
     const Address begin = image_.load_address + variable->offset;
     return describe_place(address, "the variable '" + variable->name + "'", {begin, begin + variable->size},

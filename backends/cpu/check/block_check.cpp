@@ -49,16 +49,18 @@ void BlockCheck::begin_block(std::uint64_t index) {
   quiet_.after_block_barrier();
   for (SharedArray& array : shared_) array.is_used = false;
   ticket_ = index;
+  calls_ = 0;
   began_ = Clock::now();
   // Its blocks give way to one another, in the middle of which none could run ahead.
   if (launch_.launch_.cooperative) take_turn();
 }
 
 bool BlockCheck::end_block(bool has_failed) {
-  if (!take_turn() || has_failed) return false;
-  settle();
-  if (must_stop_) return false;
-  races_.end();
+  if (take_turn() && !has_failed) settle();
+  if (must_stop_ || has_failed) {
+    if (has_turn_) races_.share_looks();
+    return false;
+  }
   launch_.turns_.note_times(time_ahead_, Clock::now() - began_);
   pass_turn_on();
   return true;
@@ -68,12 +70,14 @@ bool BlockCheck::wait_for_turn() {
   time_ahead_ = Clock::now() - began_;
   has_turn_ = launch_.turns_.wait_for(ticket_, meanwhile_);
   began_ = Clock::now();
+  races_.note_pause();
   if (has_turn_) judge_early_reads();
   must_stop_ |= !has_turn_;
   return !must_stop_;
 }
 
 void BlockCheck::pass_turn_on() {
+  races_.share_looks();
   has_turn_ = false;
   launch_.turns_.pass_on();
 }
@@ -103,6 +107,8 @@ void BlockCheck::block_barrier() {
 }
 
 void BlockCheck::warp_barrier(unsigned warp, std::uint64_t lanes, bool is_whole) {
+  // Later, an early read would seem to come after what these lanes tell one another.
+  if (!is_whole && !early_reads_.empty()) take_turn();
   if (checks_races_) races_.order.warp_barrier(warp, lanes, is_whole);
   quiet_.after_warp_barrier();
 }
@@ -144,6 +150,19 @@ inline void BlockCheck::guarded(Action action) {
   block_.complaint = complaint;
   block_.thread = races_.order.thread();
   block_.switch_stacks(&block_.kernel_stack, block_.scheduler_stack);
+}
+
+/// A value that a block has read too early may keep it in a loop, and then its turn finds the race.
+inline void BlockCheck::count_call() {
+  constexpr unsigned calls_between_looks = 1 << 22;
+  if (++calls_ % calls_between_looks == 0) look_for_turn();
+}
+
+void BlockCheck::look_for_turn() {
+  guarded([&] {
+    if (launch_.turns_.is_due(ticket_)) take_turn();
+    must_stop_ |= launch_.turns_.is_abandoned();
+  });
 }
 
 inline void BlockCheck::check_races(const Operation& operation, const void* array) {
@@ -254,6 +273,7 @@ void BlockCheck::check(Address address, std::size_t size, Touch touch, const voi
 
 void BlockCheck::on_touch(Watch* watch, Address address, std::size_t size, Touch touch, const void* code) {
   auto& self = static_cast<BlockCheck&>(*watch);
+  self.count_call();
   if (const std::size_t offset = address - self.storage_; offset < self.storage_size_) {
     if (touch == Touch::read && self.quiet_.covers(offset, size))
       return self.races_.note_read(address, self.site_of(code));
@@ -264,6 +284,7 @@ void BlockCheck::on_touch(Watch* watch, Address address, std::size_t size, Touch
 
 Address BlockCheck::on_notice(Watch* watch, Notice notice, Address first, Address second, const void* code) {
   auto& self = static_cast<BlockCheck&>(*watch);
+  self.count_call();
   Address answer = 0;
   self.guarded([&] { answer = self.take_notice(notice, first, second, self.site_of(code)); });
   return answer;
@@ -274,6 +295,7 @@ Address BlockCheck::take_notice(Notice notice, Address first, Address second, Si
     case Notice::thread:
       must_stop_ |= launch_.turns_.is_abandoned();
       settle();
+      races_.note_pause();
       races_.order.switch_to(static_cast<unsigned>(first));
       quiet_.switch_to_warp(races_.order.warp_of(races_.order.thread()));
       break;
@@ -283,6 +305,9 @@ Address BlockCheck::take_notice(Notice notice, Address first, Address second, Si
       break;
     case Notice::sum:
       races_.forget_reads();
+      break;
+    case Notice::futile:
+      if (checks_races_) races_.note_futile();
       break;
     case Notice::misaligned:
       if (!checks_memory_ || first - stack < stack_size) break;

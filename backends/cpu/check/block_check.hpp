@@ -63,6 +63,8 @@ class BlockCheck : ::orochi::cpu::Watch {
   bool take_turn() { return has_turn_ ? !must_stop_ : wait_for_turn(); }
   [[gnu::noinline]] bool wait_for_turn();
   void pass_turn_on();
+  void count_call();
+  [[gnu::cold]] void look_for_turn();
   void judge_early_reads();
 
   template <class IsWritten>
@@ -94,7 +96,7 @@ class BlockCheck : ::orochi::cpu::Watch {
   std::uint64_t ticket_ = 0;
   Clock::time_point began_;  ///< The block, or its turn.
   Turns::Duration time_ahead_{0};
-  unsigned reads_this_turn_ = 0;
+  unsigned reads_this_turn_ = 0, calls_ = 0;
   bool has_turn_ = false, may_be_writing_ = false, must_stop_ = false;
 };
 

@@ -38,6 +38,7 @@ class EarlyReads {
       }
     }
   }
+  bool empty() const { return runs_.empty(); }
   void clear() { runs_.clear(); }
 
  private:

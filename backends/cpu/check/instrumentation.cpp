@@ -7,8 +7,16 @@
 
 #include "base/bytes.hpp"
 #include "base/strings.hpp"
+#include "cpu/check/aligned_copies.hpp"
+#include "cpu/check/bit_fields.hpp"
+#include "cpu/check/inlined_library.hpp"
 
 namespace oro::backends::cpu::check {
+
+bool is_of_library(const std::string& place) {
+  return place.find(library_folder) != std::string::npos || starts_with(place, "/usr/include/") ||
+         starts_with(place, "/usr/lib/");
+}
 
 std::vector<std::string> compile_flags(bool is_clang, const Scratch& scratch) {
   std::vector<std::string> flags{"-DOROCHI_CPU_CHECKED",
@@ -27,13 +35,18 @@ std::vector<std::string> compile_flags(bool is_clang, const Scratch& scratch) {
   // An optimizer would drop, merge and invent accesses. But g++ does not instrument the struct that a call
   // takes or gives, so it must inline, and -Og is the least level at which it does.
   if (is_clang) {
-    flags.insert(flags.end(), {"-O0", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"});
+    flags.insert(flags.end(),
+                 {"-O0", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names"});
     return flags;
   }
   flags.insert(flags.end(),
                {"-Og", "-fno-ipa-reference-addressable", "-fno-tree-dse", "-Wno-tsan",
                 "--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"});
   return flags;
+}
+
+std::string mended_for_checks(const std::string& intermediate) {
+  return with_inlined_library(with_plain_bit_field_writes(with_aligned_copies(intermediate)));
 }
 
 std::vector<std::string> intermediate_flags() {

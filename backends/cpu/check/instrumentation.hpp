@@ -21,6 +21,9 @@ inline constexpr const char* library_folder = "/orochi-library/";
 /// The compiler's PWD: a name for its working directory that can be told in the line table, and taken off.
 inline constexpr const char* working_folder = "/proc/self/cwd";
 
+/// Whether a place in the line table is in our headers or the system's.
+bool is_of_library(const std::string& place);
+
 /// Unused bytes after each variable, so that an overrun meets no other.
 inline constexpr std::size_t variable_gap = 8 << 10;
 /// Every thread-local variable begins on a multiple of this.
@@ -28,7 +31,8 @@ inline constexpr std::size_t shared_alignment = 256;
 
 /// To follow all other options of a compilation in `scratch`.
 std::vector<std::string> compile_flags(bool is_clang, const Scratch& scratch);
-/// With clang++ those give intermediate code, for `with_aligned_copies`, and these compile it.
+/// With clang++ those give intermediate code. This mends it for the checks, and the flags compile it.
+std::string mended_for_checks(const std::string& intermediate);
 std::vector<std::string> intermediate_flags();
 /// Those that compile the hooks, and those that link them in.
 std::vector<std::string> hook_flags(const Scratch& scratch);

@@ -50,7 +50,8 @@ std::optional<Finding> LaunchCheck::finish() {
   if (decisive_ && decisive_->kind == Kind::races) return decisive_;
   // Only a launch that ran to its end has shown which reads are looks.
   for (const auto& [site, race] : races_.looks.races_by_read_site) {
-    if (!decisive_ && races_.looks.proven.count(site) == 0) return describe(race.first, race.second);
+    const bool is_look = races_.looks.proven.count(site) != 0 && races_.looks.refuted.count(site) == 0;
+    if (!decisive_ && !is_look) return describe(race.first, race.second);
   }
   return tentative_ ? tentative_ : decisive_;
 }

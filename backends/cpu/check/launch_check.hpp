@@ -1,7 +1,7 @@
 // The checks of one launch: what its blocks share, and its finding.
 //
-// Blocks use what they share in turns, in the order of their indices. So it needs no lock, and a launch gives
-// the same finding on any number of cores.
+// Blocks use what they share in turns, in the order of their indices. So it needs no lock, and the number of
+// cores changes neither whether two accesses race nor, mostly, which finding comes first.
 #pragma once
 
 #include <functional>

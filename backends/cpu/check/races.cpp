@@ -27,9 +27,16 @@ void BlockRaces::begin(BlockNumber number, BlockNumber first_concurrent) {
   if (!unfenced_flags_read_.empty()) unfenced_flags_read_ = {};
 }
 
-void BlockRaces::end() {
+void BlockRaces::share_looks() {
   grid_.looks.races_by_read_site.insert(looks_.races_by_read_site.begin(), looks_.races_by_read_site.end());
   grid_.looks.proven.insert(looks_.proven.begin(), looks_.proven.end());
+  grid_.looks.refuted.insert(looks_.refuted.begin(), looks_.refuted.end());
+}
+
+void BlockRaces::note_futile() {
+  for (const Read& read : reads_) {
+    if (read.address == last_test_ && read.stretch == stretch_) looks_.refuted.insert(read.site);
+  }
 }
 
 void BlockRaces::settle_doubts() {
@@ -210,6 +217,7 @@ void BlockRaces::touch_strongly(Address address, Touch touch, const void* array,
     if (touch == Touch::atomic_test && read.address == address && read.thread == now.thread)
       looks_.proven.insert(read.site);
   }
+  last_test_ = address;
   if (is_shared) return;
 
   // A counter that the block took its work from is no flag.

@@ -22,10 +22,10 @@ struct Race {
 };
 
 /// Races of a plain read with an atomic, and their places. They count unless the read proves to be the look
-/// before an `atomic_test`.
+/// before an `atomic_test`. It is none if the thread has made an update that the look showed to be futile.
 struct Looks {
   std::map<Site, std::pair<Race, std::string>> races_by_read_site;
-  std::unordered_set<Site> proven;
+  std::unordered_set<Site> proven, refuted;
 };
 
 /// The state that the blocks of a launch share. Each uses it in its turn only.
@@ -50,18 +50,22 @@ class BlockRaces {
       : order(grid.releases, thread_count, warp_size), grid_(grid), describe_(std::move(describe)) {}
 
   void begin(BlockNumber number, BlockNumber first_concurrent);
-  /// In the block's last turn.
-  void end();
+  /// At the end of each turn.
+  void share_looks();
   /// Before the access. `array` tells arrays apart, and is null for shared memory, which needs no turn.
   void touch(Address address, std::size_t size, Touch touch, Site site, const void* array);
   /// In the block's first turn, before it writes global memory. The running thread must be the read's.
   void judge_early(const EarlyReads::Read& read);
   /// In place of `touch`, for an early read or one of quiet words.
   void note_read(Address address, Site site) {
-    reads_[read_count_++ % reads_.size()] = {address, site, order.thread()};
+    reads_[read_count_++ % reads_.size()] = {address, site, order.thread(), stretch_};
   }
   /// After `touch`, of a plain read of shared memory.
   Quiet quiet() const { return quiet_; }
+  /// Other threads may have run, so what was read so far may have changed.
+  void note_pause() { ++stretch_; }
+  /// After an `atomic_test`.
+  void note_futile();
   void forget_reads() { reads_ = {}; }
   /// The running thread sleeps, so what it last read as volatile is a flag that it polls.
   void note_sleep() { polled_.insert(last_volatile_read_); }
@@ -83,7 +87,7 @@ class BlockRaces {
   struct Read {
     Address address;
     Site site;
-    unsigned thread;
+    unsigned thread, stretch;
   };
 
   template <bool is_shared>
@@ -115,10 +119,10 @@ class BlockRaces {
   const std::function<std::string(Address)> describe_;
   std::vector<Doubt> doubts_;
   std::array<Read, 8> reads_{};  ///< The last few plain ones; a ring.
-  unsigned read_count_ = 0;
+  unsigned read_count_ = 0, stretch_ = 0;
   Quiet quiet_ = Quiet::no;
   const void* volatile_array_ = nullptr;  ///< Where this block has written volatile data with no fence.
-  Address first_update_ = 0, last_volatile_read_ = 0;
+  Address first_update_ = 0, last_test_ = 0, last_volatile_read_ = 0;
   std::unordered_set<Address> polled_;
   std::unordered_set<Address> unfenced_flags_read_;
 };

@@ -5,9 +5,9 @@
 namespace oro::backends::cpu::check {
 
 bool Turns::wait_for(std::uint64_t ticket, const std::function<void()>& meanwhile) {
+  if (is_due(ticket)) return !is_abandoned();
   std::unique_lock lock(mutex_);
-  const auto is_due = [&] { return current_ == ticket || is_abandoned(); };
-  if (!is_due()) condition_of(ticket).wait(lock, is_due, meanwhile);
+  condition_of(ticket).wait(lock, [&] { return is_due(ticket); }, meanwhile);
   return !is_abandoned();
 }
 

@@ -20,6 +20,8 @@ class Turns {
   std::uint64_t draw() { return next_drawn_++; }
   /// False if the launch was abandoned. Calls `meanwhile`, if there is one, now and then.
   bool wait_for(std::uint64_t ticket, const std::function<void()>& meanwhile);
+  /// Whether `wait_for` would return at once.
+  bool is_due(std::uint64_t ticket) const { return current_ == ticket || is_abandoned(); }
   void pass_on();
   /// No turn comes any more.
   void abandon();
@@ -35,8 +37,7 @@ class Turns {
 
   base::Mutex<base::Rank::cpu_check_turns> mutex_;
   std::array<base::Condition, 64> came_;
-  std::uint64_t current_ = 0;
-  std::atomic<std::uint64_t> next_drawn_;
+  std::atomic<std::uint64_t> current_{0}, next_drawn_;
   std::atomic<float> gain_{0};
   alignas(64) std::atomic<bool> is_abandoned_{false};  ///< Every kernel thread reads it.
 };

@@ -6,7 +6,7 @@ namespace cpu {
 
 /// Stores `change(old)` and gives `old`, for any type of 2, 4 or 8 bytes.
 template <class T, class Change>
-OROCHI_IN_CALLER T atomic_update(T* address, Change change) {
+inline T atomic_update(T* address, Change change) {
   T old, next;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
   do {
@@ -20,11 +20,11 @@ using IfInteger = typename EnableIf<!IsReal<T>::value && sizeof(Real<T>) != 0, T
 
 // The last argument prefers the first overload, where both apply.
 template <class T>
-OROCHI_IN_CALLER IfInteger<T> atomic_add(T* address, T value, int) {
+inline IfInteger<T> atomic_add(T* address, T value, int) {
   return __atomic_fetch_add(address, value, OROCHI_ATOMIC_ORDER);
 }
 template <class T>
-OROCHI_IN_CALLER T atomic_add(T* address, T value, long) {
+inline T atomic_add(T* address, T value, long) {
   OROCHI_WHEN_CHECKED(orochi_check_sum();)
   return orochi::cpu::atomic_update(address, [=](T old) { return old + value; });
 }
@@ -35,27 +35,37 @@ OROCHI_IN_CALLER T atomic_add(T* address, T value, long) {
 // clang-format off
 #define OROCHI_ATOMIC(name, Result, ...)                                                         \
   template <class T>                                                                             \
-  OROCHI_IN_CALLER Result name(T* address, orochi::detail::Exactly<T> value) { __VA_ARGS__; }
+  inline Result name(T* address, orochi::detail::Exactly<T> value) { __VA_ARGS__; }
 #define OROCHI_ATOMIC_BUILTIN(name, builtin) \
   OROCHI_ATOMIC(name, orochi::cpu::IfInteger<T>, return builtin(address, value, OROCHI_ATOMIC_ORDER))
 #define OROCHI_ATOMIC_UPDATE(name, next)         \
   OROCHI_ATOMIC(name, orochi::cpu::IfInteger<T>, \
                 return orochi::cpu::atomic_update(address, [=](T old) { return T(next); }))
+// These a kernel may guard with a look at the value.
+#define OROCHI_ATOMIC_GUARDED(name, is_futile, ...)                            \
+  OROCHI_ATOMIC(name, orochi::cpu::IfInteger<T>, const T before = __VA_ARGS__; \
+                OROCHI_WHEN_CHECKED(if (is_futile) orochi_check_futile();) return before)
+#define OROCHI_ATOMIC_BITS(name, builtin, op, neutral)                                  \
+  OROCHI_ATOMIC_GUARDED(name, value != T(neutral) && T(before op value) == before, \
+                        builtin(address, value, OROCHI_ATOMIC_ORDER))
+#define OROCHI_ATOMIC_EXTREME(name, beats)       \
+  OROCHI_ATOMIC_GUARDED(name, before beats value, \
+                        orochi::cpu::atomic_update(address, [=](T old) { return value beats old ? value : old; }))
 
 #define OROCHI_ATOMICS(scope)                                                                    \
   OROCHI_ATOMIC(atomicAdd##scope, T, return orochi::cpu::atomic_add(address, value, 0))          \
   OROCHI_ATOMIC(atomicExch##scope, T, T old; __atomic_exchange(address, &value, &old, OROCHI_ATOMIC_ORDER); \
                 return old)                                                                      \
   OROCHI_ATOMIC_BUILTIN(atomicSub##scope, __atomic_fetch_sub)                                    \
-  OROCHI_ATOMIC_BUILTIN(atomicAnd##scope, __atomic_fetch_and)                                    \
-  OROCHI_ATOMIC_BUILTIN(atomicOr##scope, __atomic_fetch_or)                                      \
+  OROCHI_ATOMIC_BITS(atomicAnd##scope, __atomic_fetch_and, &, -1)                                \
+  OROCHI_ATOMIC_BITS(atomicOr##scope, __atomic_fetch_or, |, 0)                                   \
   OROCHI_ATOMIC_BUILTIN(atomicXor##scope, __atomic_fetch_xor)                                    \
-  OROCHI_ATOMIC_UPDATE(atomicMin##scope, value < old ? value : old)                              \
-  OROCHI_ATOMIC_UPDATE(atomicMax##scope, value > old ? value : old)                              \
+  OROCHI_ATOMIC_EXTREME(atomicMin##scope, <)                                                     \
+  OROCHI_ATOMIC_EXTREME(atomicMax##scope, >)                                                     \
   OROCHI_ATOMIC_UPDATE(atomicInc##scope, old >= value ? 0 : old + 1)                             \
   OROCHI_ATOMIC_UPDATE(atomicDec##scope, old == 0 || old > value ? value : old - 1)              \
   template <class T>                                                                             \
-  OROCHI_IN_CALLER orochi::cpu::IfInteger<T> atomicCAS##scope(T* address, orochi::detail::Exactly<T> expected, \
+  inline orochi::cpu::IfInteger<T> atomicCAS##scope(T* address, orochi::detail::Exactly<T> expected, \
                                                     orochi::detail::Exactly<T> value) { \
     __atomic_compare_exchange_n(address, &expected, value, false, OROCHI_ATOMIC_ORDER, OROCHI_ATOMIC_FAILURE_ORDER); \
     return expected;                                                                             \

@@ -28,6 +28,7 @@ enum class Notice : unsigned char {
   misaligned,  // An address, and the alignment that it lacks.
   allocate,    // A size. The answer is the address.
   free,
+  futile,  // The update just made was one that a look at the value would have spared.
 };
 
 /// The checks of one block. `code` is where the call returns to.

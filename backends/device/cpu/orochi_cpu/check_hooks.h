@@ -65,6 +65,7 @@ __attribute__((visibility("default"))) void* OROCHI_CPU_ATTACH(orochi::cpu::Watc
 void orochi_check_thread(unsigned rank) { notice(Notice::thread, rank); }
 void orochi_check_block_fence() { notice(Notice::block_fence); }
 void orochi_check_sum() { notice(Notice::sum); }
+void orochi_check_futile() { notice(Notice::futile); }
 void orochi_check_alignment(Size address, Size alignment) {
   if (address % alignment != 0) notice(Notice::misaligned, address, alignment, OROCHI_CALLER);
 }

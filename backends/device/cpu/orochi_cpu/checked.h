@@ -5,6 +5,7 @@
 extern "C" void orochi_check_thread(unsigned rank);
 extern "C" void orochi_check_block_fence();
 extern "C" void orochi_check_sum();
+extern "C" void orochi_check_futile();
 #define OROCHI_WHEN_CHECKED(...) __VA_ARGS__
 // For the functions that use the scheduler's memory and not the kernel's.
 #define OROCHI_UNWATCHED __attribute__((no_sanitize("thread", "alignment"), noinline))
@@ -16,12 +17,4 @@ extern "C" void orochi_check_sum();
 #define OROCHI_UNWATCHED
 #define OROCHI_ATOMIC_ORDER __ATOMIC_ACQ_REL
 #define OROCHI_ATOMIC_FAILURE_ORDER __ATOMIC_ACQUIRE
-#endif
-
-// A finding in one of these functions is given the line of the call, for which it must be inlined. g++
-// inlines everything into the loop over the threads; unoptimized clang++ has to be told.
-#if defined(OROCHI_CPU_CHECKED) && defined(__clang__)
-#define OROCHI_IN_CALLER inline __attribute__((always_inline))
-#else
-#define OROCHI_IN_CALLER inline
 #endif

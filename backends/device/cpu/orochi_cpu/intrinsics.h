@@ -76,14 +76,14 @@ inline float __tanf(float x) { return tanf(x); }
 inline void __sincosf(float x, float* s, float* c) { sincosf(x, s, c); }
 
 // Cache hints mean nothing here, except that some of them ask for a fresh read.
-#define OROCHI_LOAD(name, before) template <class T> OROCHI_IN_CALLER T name(const T* address) { before; return *address; }
+#define OROCHI_LOAD(name, before) template <class T> inline T name(const T* address) { before; return *address; }
 #define OROCHI_STORE(name) \
-  template <class T> OROCHI_IN_CALLER void name(T* address, orochi::detail::Exactly<T> value) { *address = value; }
+  template <class T> inline void name(T* address, orochi::detail::Exactly<T> value) { *address = value; }
 OROCHI_LOAD(__ldg, ) OROCHI_LOAD(__ldca, ) OROCHI_LOAD(__ldcs, ) OROCHI_LOAD(__ldlu, )
 #ifdef OROCHI_CPU_CHECKED
 // To the checks, a fresh read of a number is a volatile one.
-template <class T, class = int T::*> OROCHI_IN_CALLER T orochi_fresh(const T* address, int) { return *address; }
-template <class T> OROCHI_IN_CALLER T orochi_fresh(const volatile T* address, long) { return *address; }
+template <class T, class = int T::*> inline T orochi_fresh(const T* address, int) { return *address; }
+template <class T> inline T orochi_fresh(const volatile T* address, long) { return *address; }
 OROCHI_LOAD(__ldcg, return orochi_fresh(address, 0)) OROCHI_LOAD(__ldcv, return orochi_fresh(address, 0))
 #else
 OROCHI_LOAD(__ldcg, __threadfence_block()) OROCHI_LOAD(__ldcv, __threadfence_block())

@@ -2,7 +2,7 @@
 #pragma once
 
 #if OROCHI_CPU
-#define OROCHI_INLINE OROCHI_IN_CALLER
+#define OROCHI_INLINE inline
 #else
 #define OROCHI_INLINE __device__ __forceinline__
 #endif
