@@ -4,6 +4,7 @@ Otherwise torch would give an operation's temporary to another tensor, or back t
 still writes to it. torch has no public call that does this for one stream on every thread, autograd's too.
 """
 
+import functools
 import sys
 import weakref
 from collections import defaultdict
@@ -19,6 +20,8 @@ _NEEDED = (
     "_cuda_beginAllocateCurrentThreadToPool",  # It came with snapshots of a single pool.
 )
 
+_UPDATES_BETWEEN_LOOKS = 8
+
 _of_graphs: "weakref.WeakValueDictionary[int, Pool]" = weakref.WeakValueDictionary()
 _unused: defaultdict[int, list[_PoolId]] = defaultdict(list)
 _released: list[_PoolId] = []
@@ -29,11 +32,14 @@ class Pool:
 
     def __init__(self, torch: Any, ordinal: int) -> None:
         self._torch, self._ordinal = torch, ordinal
-        self._is_open = False
+        self._updates = self._first_segments = 0
+        self.is_taken = False
         try:
             self._id, self._is_held = _unused[ordinal].pop(), True
         except IndexError:
             self._id, self._is_held = torch.cuda.graph_pool_handle(), False
+        # The bindings call this and clear `is_taken`. It runs no Python code, which Ctrl-C could cut short.
+        self.close = functools.partial(torch._C._cuda_endAllocateToPool, ordinal, self._id)
 
     def open(self, stream: int) -> None:
         calls = self._torch._C
@@ -46,15 +52,18 @@ class Pool:
                 calls._cuda_setStream(*before)
         if self._is_held:
             calls._cuda_releasePool(self._ordinal, self._id)
-        self._is_open = self._is_held = True
+        self._is_held = True
 
-    def close(self) -> None:
-        if self._is_open:
-            self._is_open = False
-            self._torch._C._cuda_endAllocateToPool(self._ordinal, self._id)
+    def may_serve_update(self) -> bool:
+        """A pool never shrinks, so one that has grown is replaced. Asking costs a good part of an update."""
+        self._updates += 1
+        if self._updates % _UPDATES_BETWEEN_LOOKS != 1:
+            return True
+        segments = len(self._torch.cuda.memory_snapshot(self._id))
+        self._first_segments = self._first_segments or segments
+        return segments <= self._first_segments
 
     def __del__(self) -> None:
-        self.close()
         if self._is_held and self._torch.cuda.memory_snapshot(self._id):
             self._torch._C._cuda_releasePool(self._ordinal, self._id)
             _released.append(self._id)
@@ -72,11 +81,14 @@ def pool_for(backend: str, ordinal: int, update: int, may_free: bool) -> Pool | 
     if not all(hasattr(torch._C, name) for name in _NEEDED):
         return None
     # torch frees a released pool only when asked, or when it runs short outside a capture.
-    if _released and may_free:
+    if _released and may_free and not torch.cuda.is_current_stream_capturing():
         _released.clear()
         torch.cuda.empty_cache()
     pool = _of_graphs.get(update)
-    return pool if pool and not pool._is_open else Pool(torch, ordinal)
+    if not pool or pool.is_taken or not pool.may_serve_update():
+        pool = Pool(torch, ordinal)
+    pool.is_taken = True
+    return pool
 
 
 def begin(pool: Pool, stream: int, graph: int) -> None:

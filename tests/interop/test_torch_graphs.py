@@ -157,6 +157,18 @@ def test_capturing_again_and_again_does_not_pile_up_torchs_memory(torch, how):
 
 
 @on_a_gpu
+def test_updates_with_growing_temporaries_do_not_pile_up_torchs_memory(torch):
+    stream, graph, x = oro.Stream(), None, torch.ones(64 << 20, device="cuda")
+    assert (x[:8] + 1).sum() == 16
+    before = torch.cuda.memory_reserved()
+    with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
+        for size in range(4, 65):
+            with stream.capture(update=graph) as graph:
+                x[: size << 20] + 1
+    assert torch.cuda.memory_reserved() - before <= 18 * x.nbytes
+
+
+@on_a_gpu
 def test_torch_allocates_as_before_around_a_capture(torch):
     stream = oro.Stream()
     theirs = torch.cuda.ExternalStream(stream.handle)
@@ -184,7 +196,7 @@ sys.modules["torch"] = types.SimpleNamespace(
     cuda=types.SimpleNamespace(
         is_initialized=lambda: True, get_allocator_backend=lambda: "native",
         graph_pool_handle=lambda: (0, next(numbers)), device=lambda ordinal: contextlib.nullcontext(),
-        memory_snapshot=lambda pool: pool in with_memory,
+        memory_snapshot=lambda pool: [pool] * (pool in with_memory), is_current_stream_capturing=bool,
         empty_cache=lambda: [users.pop(pool) for pool in list(users) if users[pool] == 0]),
     _C=types.SimpleNamespace(
         _cuda_beginAllocateCurrentStreamToPool=begin, _cuda_beginAllocateCurrentThreadToPool=None,
@@ -207,6 +219,8 @@ def test_a_graph_holds_its_pool_of_torchs_until_it_is_gone():
             assert allocate(stream) == pool
         with contextlib.suppress(KeyError), stream.capture(update=graph):
             raise KeyError
+        stream.capture(update=graph).__enter__()
+        assert not filling
         with stream.capture() as other:
             assert allocate(stream) != pool
         graph.launch(stream)

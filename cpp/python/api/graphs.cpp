@@ -8,7 +8,7 @@ namespace {
 
 struct OpenCapture {
   Ref<Graph> graph;
-  Owner torch_pool;
+  std::unique_ptr<TorchPool> torch_pool;
 };
 
 struct PendingCapture {
@@ -27,11 +27,11 @@ OpenCapture exchange_capture(py::handle self, OpenCapture open) {
 Ref<Graph> begin_capture(py::handle self) {
   const Ref<Stream>& stream = unbox<PendingCapture>(self).stream;
   const Ref<Graph>& update = content<PendingCapture>(self).update;
-  const Owner torch_pool = choose_torch_pool(*stream, update.get());
+  auto torch_pool = TorchPool::for_capture(*stream, update.get());
   const Ref<Graph> graph = unlocked(
       [&] { return update ? Graph::begin_capture(*stream, *update) : Graph::begin_capture(*stream); });
-  open_torch_pool(torch_pool, *stream, *graph, update.get());
-  exchange_capture(self, {graph, torch_pool});
+  if (torch_pool) torch_pool->open(*stream, *graph, update.get());
+  exchange_capture(self, {graph, std::move(torch_pool)});
   return update ? update : graph;
 }
 
@@ -52,7 +52,6 @@ void end_capture(py::handle self, py::handle kind, py::handle /*error*/, py::han
   const OpenCapture open = exchange_capture(self, {});
   const Ref<Graph>& graph = open.graph;
   if (!graph) throw py::value_error("the capture was not entered");
-  close_torch_pool(open.torch_pool);
   // Half of the work must not be replayed as if it were all.
   if (!kind.is_none()) {
     if (const py::object wrapper = find_wrapper(*graph)) take<Graph>(wrapper);

@@ -13,7 +13,7 @@ py::object call_in_module(Interned& function, const py::tuple& arguments) {
 
 }  // namespace
 
-Owner choose_torch_pool(const Stream& stream, const Graph* update) {
+std::unique_ptr<TorchPool> TorchPool::for_capture(const Stream& stream, const Graph* update) {
   static Interned torch("torch"), pool_for("pool_for");
   const Context& context = stream.context();
   if (context.backend().runs_on_host() || !context.is_primary() ||
@@ -22,20 +22,23 @@ Owner choose_torch_pool(const Stream& stream, const Graph* update) {
   const py::object pool = call_in_module(
       pool_for, py::make_tuple(context.backend().name(), context.device().ordinal(),
                                reinterpret_cast<Address>(update), !host::any_capture_is_open()));
-  return pool.is_none() ? nullptr : keep_alive(pool);
+  return pool.is_none() ? nullptr : std::make_unique<TorchPool>(pool);
 }
 
-void open_torch_pool(const Owner& pool, const Stream& stream, Graph& capturing, const Graph* update) {
+void TorchPool::open(const Stream& stream, Graph& capturing, const Graph* update) {
   static Interned begin("begin");
-  if (!pool) return;
-  unlocked([&] { host::keep_in_graph(capturing, pool); });
-  call_in_module(begin, py::make_tuple(py::handle(kept_by(pool)), stream.handle(),
+  unlocked([&] { host::keep_in_graph(capturing, pool_); });
+  call_in_module(begin, py::make_tuple(py::handle(kept_by(pool_)), stream.handle(),
                                        reinterpret_cast<Address>(update ? update : &capturing)));
 }
 
-void close_torch_pool(const Owner& pool) {
-  static Interned close("close");
-  if (pool) checked(PyObject_CallMethodNoArgs(kept_by(pool), close.get()));
+TorchPool::~TorchPool() {
+  with_gil([this] {
+    // torch refuses if the pool was never opened.
+    Py_XDECREF(PyObject_CallMethod(kept_by(pool_), "close", nullptr));
+    PyErr_Clear();
+    if (PyObject_SetAttrString(kept_by(pool_), "is_taken", Py_False) != 0) PyErr_Clear();
+  });
 }
 
 }  // namespace oro::python
