@@ -186,6 +186,7 @@ struct ArrayArgument {
   Address begin = 0, end = 0;      ///< Around all its elements.
   bool holds_numbers = false;      ///< The kernel takes it for numbers or vectors, which have no padding.
   bool may_hold_pointers = false;  ///< By that type.
+  std::size_t element_bytes = 0, element_alignment = 0;  ///< Of that type.
   /// If it has gaps: each axis's stride in bytes, without its sign, and its length. The widest is first.
   std::vector<std::pair<std::size_t, std::size_t>> axes = {};
 };

@@ -133,6 +133,35 @@ def test_a_finding_has_the_users_line_through_libraries_and_idioms(compiler):
     checked(code, OROCHI_CXX=compiler)
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_copied_struct_may_lack_its_padding_but_no_field(compiler):
+    if not shutil.which(compiler):
+        missing_layer(f"{compiler} is not installed")
+    code = """
+        copies = oro.Program('''
+        struct Three { float a, b, c; };
+        struct Four { float a, b, c, d; };
+        struct Inside { char a; double b; };
+        struct alignas(16) Behind { float a, b; };
+        struct Short { int a; char b; };
+        template <class T> __global__ void copy(T* items, T* out, bool is_shared) {
+            __shared__ T tile[8];
+            T* own = (is_shared ? tile : items) + threadIdx.x;
+            own->a = 1, own->b = 2;
+            out[threadIdx.x] = *own;
+        }''', instantiate=[f"copy<{name}>" for name in ("Three", "Four", "Inside", "Behind", "Short")])
+        def copying(name, size, is_shared):
+            items, out = (oro.empty(8, f"V{size}") for _ in range(2))
+            copies.kernel(f"copy<{name}>")[1, 8](items, out, is_shared)
+            return found()
+        assert copying("Three", 12, False) == copying("Three", 12, True) == "init"
+        assert copying("Four", 16, False) == "init"
+        for name, size in ("Inside", 16), ("Behind", 16), ("Short", 8):
+            assert (copying(name, size, False), copying(name, size, True)) == (None, None), name
+    """
+    checked(code, OROCHI_CXX=compiler)
+
+
 def test_a_graph_is_checked_at_each_launch():
     checked("""
         stream, out = oro.Stream(), oro.empty(4, np.int32)

@@ -59,7 +59,8 @@ const Region* KnownRegions::search(Address address, std::size_t size) {
 std::optional<Region> AddressMap::search(Address address, std::size_t size) const {
   std::optional<Region> region = locate(address, size);
   for (const ArrayArgument& array : arrays_) {
-    if (region && array.holds_numbers && region->holds(array.begin)) region->holds_numbers = true;
+    if (region && region->holds(array.begin) && (array.holds_numbers || !region->argument))
+      region->argument = &array;
   }
   return region;
 }
@@ -74,7 +75,7 @@ std::optional<Region> AddressMap::locate(Address address, std::size_t size) cons
     bool is_inside = true;
     for (std::size_t i = 0; i < size && is_inside && !array->axes.empty(); ++i)
       is_inside = is_in_element(*array, address + i);
-    if (is_inside) return Region{range_of(*array), nullptr, true, false, !array->axes.empty()};
+    if (is_inside) return Region{range_of(*array), nullptr, true, !array->axes.empty()};
     is_in_a_gap = true;
   }
   if (auto tracked = find_tracked(address)) {

@@ -24,8 +24,8 @@ struct Range {
 struct Region : Range {
   std::shared_ptr<TrackedMemory> tracked = nullptr;
   bool is_watched = true;
-  bool holds_numbers = false;  ///< It is an argument's, whose elements have no padding.
-  bool has_gaps = false;       ///< It is a strided argument's, so each address is judged by itself.
+  bool has_gaps = false;  ///< It is a strided argument's, so each address is judged by itself.
+  const ArrayArgument* argument = nullptr;  ///< One that lies in it, if possible one of numbers.
 };
 
 /// Any thread may use it.

@@ -18,6 +18,22 @@ streams::Use use_of(Touch touch) {
                                      : streams::Use::read;
 }
 
+/// Padding is copied along with a struct. It never lies at a multiple of the struct's alignment, and the
+/// element before has it too.
+template <class IsWritten>
+bool may_lack_only_padding(Address address, std::size_t size, Range array, const ArrayArgument* argument,
+                           IsWritten is_written) {
+  if (argument && argument->holds_numbers) return false;
+  const std::size_t most_alignment = std::size_t{1} << __builtin_ctzll(address | size);
+  const bool is_element = argument && argument->element_bytes == size;
+  const std::size_t step =
+      std::max<std::size_t>(is_element ? argument->element_alignment : most_alignment, 4);
+  for (std::size_t offset = 0; offset < size; offset += step) {
+    if (!is_written(address + offset, 1)) return false;
+  }
+  return !array.holds(address - size, size) || !is_written(address - size, size);
+}
+
 }  // namespace
 
 BlockCheck::BlockCheck(LaunchCheck& launch, ::orochi::cpu::Block& block, Range stack,
@@ -44,57 +60,6 @@ BlockCheck::BlockCheck(LaunchCheck& launch, ::orochi::cpu::Block& block, Range s
 
 BlockCheck::~BlockCheck() { launch_.image_.attach(nullptr); }
 
-void BlockCheck::begin_block(std::uint64_t index) {
-  races_.begin(static_cast<BlockNumber>(index), 0);
-  quiet_.after_block_barrier();
-  for (SharedArray& array : shared_) array.is_used = false;
-  ticket_ = index;
-  calls_ = 0;
-  began_ = Clock::now();
-  // Its blocks give way to one another, in the middle of which none could run ahead.
-  if (launch_.launch_.cooperative) take_turn();
-}
-
-bool BlockCheck::end_block(bool has_failed) {
-  if (take_turn() && !has_failed) settle();
-  if (must_stop_ || has_failed) {
-    if (has_turn_) races_.share_looks();
-    return false;
-  }
-  launch_.turns_.note_times(time_ahead_, Clock::now() - began_);
-  pass_turn_on();
-  return true;
-}
-
-bool BlockCheck::wait_for_turn() {
-  time_ahead_ = Clock::now() - began_;
-  has_turn_ = launch_.turns_.wait_for(ticket_, meanwhile_);
-  began_ = Clock::now();
-  races_.note_pause();
-  if (has_turn_) judge_early_reads();
-  must_stop_ |= !has_turn_;
-  return !must_stop_;
-}
-
-void BlockCheck::pass_turn_on() {
-  races_.share_looks();
-  has_turn_ = false;
-  launch_.turns_.pass_on();
-}
-
-void BlockCheck::judge_early_reads() {
-  const unsigned running = races_.order.thread();
-  early_reads_.for_each([&](const EarlyReads::Read& read) {
-    races_.order.switch_to(read.thread);
-    if (checks_races_) races_.judge_early(read);
-    if (launch_.footprint_) check_streams({read.address, read.size, Touch::read, read.site});
-    return !races_.found;
-  });
-  early_reads_.clear();
-  races_.order.switch_to(running);
-  if (races_.found) report_race();
-}
-
 void BlockCheck::settle() {
   may_be_writing_ = false;
   races_.settle();
@@ -111,28 +76,6 @@ void BlockCheck::warp_barrier(unsigned warp, std::uint64_t lanes, bool is_whole)
   if (!is_whole && !early_reads_.empty()) take_turn();
   if (checks_races_) races_.order.warp_barrier(warp, lanes, is_whole);
   quiet_.after_warp_barrier();
-}
-
-bool BlockCheck::grid_barrier(const std::function<bool()>& wait) {
-  settle();
-  if (must_stop_) return false;
-  pass_turn_on();
-  if (!wait()) return false;
-  ticket_ = launch_.turns_.draw();
-  const auto blocks = static_cast<BlockNumber>(launch_.block_count_);
-  const BlockNumber next = races_.order.block() + blocks;
-  races_.begin(next, next - next % blocks);
-  quiet_.after_block_barrier();
-  return take_turn();
-}
-
-void BlockCheck::give_way() {
-  if (!launch_.launch_.cooperative) return;
-  settle();
-  if (must_stop_) return;
-  ticket_ = launch_.turns_.draw();
-  pass_turn_on();
-  take_turn();
 }
 
 /// This is on the kernel's stack, which no exception may leave, and which is given up to stop the block.
@@ -173,14 +116,11 @@ inline void BlockCheck::check_races(const Operation& operation, const void* arra
   if (races_.found) report_race();
 }
 
-// Padding is copied along with a struct. It is never at the start, and the element before has it too.
 template <class IsWritten>
-void BlockCheck::judge_unwritten(const Operation& operation, Range array, bool holds_numbers,
+void BlockCheck::judge_unwritten(const Operation& operation, Range array, const ArrayArgument* argument,
                                  IsWritten is_written) {
   const auto [address, size, touch, site] = operation;
-  if (!holds_numbers && is_written(address, 1) &&
-      !(array.holds(address - size, size) && is_written(address - size, size)))
-    return;
+  if (may_lack_only_padding(address, size, array, argument, is_written)) return;
   if (!take_turn()) return;
   if (!launch_.tentative_)
     launch_.tentative_ =
@@ -203,7 +143,7 @@ inline void BlockCheck::touch_shared(const Operation& operation) {
       return has_all(array.written.data(), at - array.range.begin, count);
     };
     is_whole = !needs_value(touch) || is_written(address, size);
-    if (!is_whole) judge_unwritten(operation, array.range, false, is_written);
+    if (!is_whole) judge_unwritten(operation, array.range, nullptr, is_written);
     if (writes(touch)) set_bits(array.written.data(), address - array.range.begin, size);
   }
   check_races(operation, nullptr);
@@ -234,7 +174,7 @@ void BlockCheck::touch_global(const Operation& operation) {
   }
   TrackedMemory* memory = checks_init_ ? region->tracked.get() : nullptr;
   if (memory && needs_value(touch) && !memory->is_written(address, size)) {
-    judge_unwritten(operation, *region, region->holds_numbers,
+    judge_unwritten(operation, *region, region->argument,
                     [&](Address at, std::size_t count) { return memory->is_written(at, count); });
   }
   check_races(operation, region);

@@ -68,7 +68,7 @@ class BlockCheck : ::orochi::cpu::Watch {
   void judge_early_reads();
 
   template <class IsWritten>
-  [[gnu::cold]] void judge_unwritten(const Operation& operation, Range array, bool holds_numbers,
+  [[gnu::cold]] void judge_unwritten(const Operation& operation, Range array, const ArrayArgument* argument,
                                      IsWritten is_written);
   [[gnu::cold]] void refuse(const Operation& operation);
   [[gnu::cold]] void report_race();

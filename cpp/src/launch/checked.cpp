@@ -18,7 +18,9 @@ backends::ArrayArgument describe_array(const Argument::Array& array, const Param
                                extent.begin,
                                extent.end,
                                !is_opaque && element.size > 1,
-                               is_opaque || (is_integer && element.size == sizeof(Address))};
+                               is_opaque || (is_integer && element.size == sizeof(Address)),
+                               element.size,
+                               parameter.pointee_alignment};
   for (std::size_t axis = 0; !array.contiguous && array.shape && axis < array.rank; ++axis) {
     if (array.shape[axis] > 1 && array.strides[axis] != 0)
       made.axes.emplace_back(std::abs(array.strides[axis]), array.shape[axis]);
