@@ -126,6 +126,18 @@ def test_our_graph_keeps_the_temporaries_that_only_torch_saw(torch, kernels, is_
 
 
 @on_a_gpu
+def test_torch_may_first_be_given_the_stream_inside_the_capture(torch):
+    stream, x = oro.Stream(), torch.ones(256, device="cuda")
+    assert (3 * x + 1).sum() == 1024
+    with stream.capture() as graph, torch.cuda.stream(theirs := torch.cuda.ExternalStream(stream.handle)):
+        result = 3 * x + 1
+    with torch.cuda.stream(theirs):
+        others = [torch.full_like(x, 7) for _ in range(8)]
+        graph.launch(stream)
+        assert torch.stack(others).unique().tolist() == [7] and result.unique().tolist() == [4]
+
+
+@on_a_gpu
 def test_our_graph_keeps_the_temporaries_of_a_backward_pass(torch):
     stream = oro.Stream()
     with torch.cuda.stream(torch.cuda.ExternalStream(stream.handle)):
@@ -187,7 +199,8 @@ def begin(ordinal, pool):
     assert pool not in filling and users.get(pool) != 0
     filling[pool], users[pool] = current[0][0], users.get(pool, 0) + 1
 def allocate(stream):
-    (pool,) = [pool for pool, handle in filling.items() if handle == stream.handle]
+    own = stream.handle
+    (pool,) = [pool for pool, handle in filling.items() if handle == own]
     with_memory.add(pool)
     return pool
 numbers = itertools.count(1)
@@ -211,8 +224,12 @@ stream, buffer = oro.Stream(), oro.zeros(4, "int32")
 @pytest.mark.layers(*STANDINS)
 def test_a_graph_holds_its_pool_of_torchs_until_it_is_gone():
     code = """
+        with stream.capture():
+            assert not users  # torch cannot know the stream yet.
         with stream.capture() as graph:
             buffer.fill(1, stream=stream)
+            with contextlib.suppress(Exception), stream.capture():
+                sys.exit("a second capture began")
             pool = allocate(stream)
         with stream.capture(update=graph):
             buffer.fill(2, stream=stream)

@@ -24,15 +24,42 @@ OpenCapture exchange_capture(py::handle self, OpenCapture open) {
   return open;
 }
 
+Box<Ref<Stream>>& box_of_stream(py::handle stream) {
+  return static_cast<Box<Ref<Stream>>&>(*reinterpret_cast<BoxHead*>(stream.ptr()));
+}
+
+/// Whether the stream's handle has been given out. If not, `give_handle` will find the capture.
+bool may_torch_join(Stream& stream, py::handle capture) {
+  const py::object wrapper = find_wrapper(stream);
+  if (!wrapper) return false;
+  Box<Ref<Stream>>& box = box_of_stream(wrapper);
+  // One that is about to be refused must not take the place of the one under way.
+  py::object weak = stream.is_capturing() ? py::object() : py::weakref(capture);
+  return exclusively(&box, [&] {
+    if (!box.has_given_handle && weak) std::swap(box.last_capture, weak);
+    return box.has_given_handle;
+  });
+}
+
 Ref<Graph> begin_capture(py::handle self) {
   const Ref<Stream>& stream = unbox<PendingCapture>(self).stream;
   const Ref<Graph>& update = content<PendingCapture>(self).update;
-  auto torch_pool = TorchPool::for_capture(*stream, update.get());
+  auto torch_pool = may_torch_join(*stream, self) ? TorchPool::for_capture(*stream, update.get()) : nullptr;
   const Ref<Graph> graph = unlocked(
       [&] { return update ? Graph::begin_capture(*stream, *update) : Graph::begin_capture(*stream); });
   if (torch_pool) torch_pool->open(*stream, *graph, update.get());
   exchange_capture(self, {graph, std::move(torch_pool)});
   return update ? update : graph;
+}
+
+void let_torch_join(PendingCapture& pending) {
+  const Ref<Graph> graph = exclusively(&pending, [&] { return pending.open.graph; });
+  auto torch_pool = graph ? TorchPool::for_capture(*pending.stream, pending.update.get()) : nullptr;
+  if (!torch_pool) return;
+  torch_pool->open(*pending.stream, *graph, pending.update.get());
+  exclusively(&pending, [&] {
+    if (pending.open.graph == graph) std::swap(pending.open.torch_pool, torch_pool);
+  });
 }
 
 // A hot call: a graph exists to make launching cheap.
@@ -66,6 +93,18 @@ void end_capture(py::handle self, py::handle kind, py::handle /*error*/, py::han
 }
 
 }  // namespace
+
+std::uintptr_t give_handle(py::handle stream) {
+  const std::uintptr_t handle = unwrap<Stream>(stream)->handle();
+  Box<Ref<Stream>>& box = box_of_stream(stream);
+  const py::object weak = exclusively(&box, [&] {
+    box.has_given_handle = true;
+    return std::move(box.last_capture);
+  });
+  if (const py::object capture = weak ? weak() : py::none(); !capture.is_none())
+    let_torch_join(content<PendingCapture>(capture));
+  return handle;
+}
 
 py::object pending_capture(Stream& stream, Graph* update) { return box(PendingCapture{&stream, update, {}}); }
 

@@ -60,7 +60,7 @@ void bind_streams(py::module_& module) {
             return unlocked([&] { return Stream::create(context, number); });
           },
           py::arg("context") = py::none(), py::arg("priority") = 0)
-      .property("handle", "{int} The driver's handle.", [](Stream& self) { return self.handle(); })
+      .property("handle", "{int} The driver's handle.", give_handle)
       .property(
           "priority", "{int} Its priority, as clamped to the device's range.",
           [](Stream& self) { return self.priority(); }, NoGil())
@@ -86,7 +86,7 @@ void bind_streams(py::module_& module) {
            pending_capture, py::kw_only(), py::arg("update") = py::none())
       .def("__await__", await_types, begin_await<Stream>)
       .def("__cuda_stream__", "{-> tuple[int, int]} The stream protocol: `(0, handle)`.",
-           [](Stream& self) { return py::make_tuple(0, self.handle()); });
+           [](py::handle self) { return py::make_tuple(0, give_handle(self)); });
 }
 
 }  // namespace oro::python

@@ -43,6 +43,14 @@ struct Box<Ref<Program>> : BoxHead {
   const Device* kernels_device = nullptr;  ///< That of the current context when their names were checked.
 };
 
+/// Another library can join a stream's capture only once it has been given the handle.
+template <>
+struct Box<Ref<Stream>> : BoxHead {
+  Ref<Stream> value;
+  bool has_given_handle = false;
+  py::object last_capture{};  ///< A weak reference, until then.
+};
+
 template <class T>
 inline PyTypeObject* box_type = nullptr;
 
