@@ -32,7 +32,7 @@ int deliver(void* /*unused*/) {
   return -1;
 }
 
-bool run_handlers() noexcept {
+bool run_handlers() noexcept try {
   if (undelivered.type) return true;
   const Locked gil;
   // A release may wait while an exception is on its way to its handler.
@@ -43,6 +43,8 @@ bool run_handlers() noexcept {
     Py_AddPendingCall(deliver, nullptr);
   }
   return undelivered.type != nullptr;
+} catch (const host::Interrupted&) {
+  return true;  // Python is being taken down.
 }
 
 }  // namespace
