@@ -1,12 +1,11 @@
 """What surrounds a finding: the error, the settings, saved programs, and memory that the host also uses."""
 
-import shutil
 import sys
 import textwrap
 
 import pytest
 
-from support.layers import missing_layer
+from support.layers import require_program
 from support.process import TESTS, run_command, run_python
 
 PRELUDE = '''
@@ -33,6 +32,11 @@ def reading(values):
     total[1, 1](oro.zeros(1, np.int32), values, values.size)
     return found()
 '''
+
+
+@pytest.fixture(params=["g++", "clang++"])
+def compiler(request):
+    return require_program(request.param)
 
 
 def checked(code, checks="all", **variables):
@@ -62,10 +66,7 @@ def test_a_blocking_launch_raises_its_own_finding():
     checked(code, OROCHI_LAUNCH_BLOCKING=1)
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_what_a_compiler_could_hide_is_found(compiler):
-    if not shutil.which(compiler):
-        missing_layer(f"{compiler} is not installed")
     code = """
         bugs = oro.Program('''
         #define KERNEL(name) __global__ void name(float* x)
@@ -105,10 +106,7 @@ ROUNDS(clean_pause, bool is_more = v > m; __syncwarp(); if (is_more) atomicMax(&
 """
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_a_finding_has_the_users_line_through_libraries_and_idioms(compiler):
-    if not shutil.which(compiler):
-        missing_layer(f"{compiler} is not installed")
     code = f"""
         import re
         source = {LINES!r}
@@ -133,10 +131,7 @@ def test_a_finding_has_the_users_line_through_libraries_and_idioms(compiler):
     checked(code, OROCHI_CXX=compiler)
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_a_copied_struct_may_lack_its_padding_but_no_field(compiler):
-    if not shutil.which(compiler):
-        missing_layer(f"{compiler} is not installed")
     code = """
         copies = oro.Program('''
         struct Three { float a, b, c; };

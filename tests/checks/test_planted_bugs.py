@@ -3,13 +3,12 @@
 import functools
 import json
 import re
-import shutil
 import sys
 
 import pytest
 
 from support import idioms, planted
-from support.layers import missing_layer
+from support.layers import require_program
 from support.process import ROOT, run_command
 
 SETUPS = [(compiler, lanes) for compiler in ("g++", "clang++") for lanes in (32, 64)]
@@ -18,8 +17,7 @@ each_setup = pytest.mark.parametrize(("compiler", "lanes"), SETUPS)
 
 @functools.cache
 def outcomes(module, compiler="g++", lanes=32, checks="all"):
-    if not shutil.which(compiler):
-        missing_layer(f"{compiler} is not installed")
+    require_program(compiler)
     settings = {"OROCHI_CXX": compiler, "OROCHI_CPU_WARP_SIZE": lanes, "OROCHI_CPU_CHECK": checks}
     return json.loads(run_command(sys.executable, "-m", module.__name__, LD_PRELOAD=None, **settings).stdout)
 

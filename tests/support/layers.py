@@ -1,6 +1,7 @@
 """Which test layer this process is, and what to do when one cannot be had."""
 
 import os
+import shutil
 
 import pytest
 
@@ -19,3 +20,9 @@ def missing_layer(reason):
     if os.environ.get("CI") and LAYER != "gpu":
         pytest.fail(f"a test layer is missing: {reason}", pytrace=False)
     pytest.skip(reason)
+
+
+def require_program(name):
+    if not shutil.which(name):
+        missing_layer(f"{name} is not installed")
+    return name

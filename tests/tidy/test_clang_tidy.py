@@ -1,27 +1,21 @@
 """clang-tidy, which takes minutes where the other linters take seconds."""
 
-import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.layers import missing_layer
-from support.linters import complaints, require_none
-from support.process import ROOT
+from support.linters import TIDY_BUILD, compile_commands, complaints, require_none
 
 
 @pytest.mark.timeout(1800)
 def test_clang_tidy():
-    database = ROOT / "build" / "tidy" / "compile_commands.json"
-    if not database.exists():
-        missing_layer("there is no build/tidy: run `make lint`")
-    units = [entry["file"] for entry in json.loads(database.read_text())]
+    units = [entry["file"] for entry in compile_commands()]
     assert units
 
     def check(unit):
-        return complaints("clang-tidy", "--quiet", "--config-file=.clang-tidy", "-p", database.parent, unit)
+        return complaints("clang-tidy", "--quiet", "--config-file=.clang-tidy", "-p", TIDY_BUILD, unit)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         outputs = [said for said in pool.map(check, units) if said]

@@ -1,23 +1,18 @@
 """The other builds compile the bindings in batches, where one file can lean on another's includes."""
 
-import json
 import os
 import shlex
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.layers import missing_layer
-from support.linters import complaints, require_none
+from support.linters import compile_commands, complaints, require_none
 from support.process import ROOT
 
 
 @pytest.mark.timeout(900)
 def test_each_file_of_the_bindings_compiles_by_itself():
-    database = ROOT / "build" / "tidy" / "compile_commands.json"
-    if not database.exists():
-        missing_layer("there is no build/tidy: run `make lint`")
-    batch = next(entry for entry in json.loads(database.read_text()) if "_core.dir" in entry["file"])
+    batch = next(entry for entry in compile_commands() if "_core.dir" in entry["file"])
     words = shlex.split(batch["command"])
     command = [*words[: words.index("-o")], "-fsyntax-only"]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
